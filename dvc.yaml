@@ -1,0 +1,250 @@
+# DVC does not follow imports, so each stage lists its modules; tests/test_dvc_files.py checks them.
+stages:
+  download:
+    cmd: python -m stages.download
+    params: [data.name, data.root]
+    deps:
+      - ${data.root}
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/catalogue.py
+      - pipeline/data/demo.py
+      - pipeline/data/download.py
+      - pipeline/data/features.py
+      - pipeline/data/hapt.py
+      - pipeline/data/layout.py
+      - pipeline/data/text_table.py
+      - pipeline/data/windows.py
+      - pipeline/errors.py
+      - pipeline/files.py
+      - pipeline/parameters.py
+      - pipeline/segments.py
+      - pipeline/tracking.py
+      - pipeline/workflow/download.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/download.py
+    outs: [output/source]
+
+  prepare:
+    cmd: python -m stages.prepare
+    params:
+      - data.name
+      - data.root
+      - data.fps
+      - data.frames_in
+      - data.empty_rows
+      - data.window
+      - data.hop
+      - data.mapping
+      - data.tier
+    deps:
+      - ${data.root}
+      - output/source
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/activity.py
+      - pipeline/data/annotations
+      - pipeline/data/catalogue.py
+      - pipeline/data/dataset.py
+      - pipeline/data/demo.py
+      - pipeline/data/download.py
+      - pipeline/data/features.py
+      - pipeline/data/hapt.py
+      - pipeline/data/labels.py
+      - pipeline/data/layout.py
+      - pipeline/data/orientation.py
+      - pipeline/data/store.py
+      - pipeline/data/text_table.py
+      - pipeline/data/windows.py
+      - pipeline/errors.py
+      - pipeline/files.py
+      - pipeline/parameters.py
+      - pipeline/segments.py
+      - pipeline/tracking.py
+      - pipeline/workflow/download.py
+      - pipeline/workflow/prepare.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/prepare.py
+    outs: [output/features, output/label_counts.json, output/truth.json, output/dataset.json]
+
+  train:
+    cmd: python -m stages.train
+    params: [seed, run.seeds, data.steps, vq, train, asot, decode.order]
+    deps:
+      - output/features
+      - output/label_counts.json
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/catalogue.py
+      - pipeline/data/store.py
+      - pipeline/decoding/transport.py
+      - pipeline/errors.py
+      - pipeline/files.py
+      - pipeline/jobs.py
+      - pipeline/model.py
+      - pipeline/model_files.py
+      - pipeline/models
+      - pipeline/parameters.py
+      - pipeline/scores.py
+      - pipeline/segments.py
+      - pipeline/threads.py
+      - pipeline/tracking.py
+      - pipeline/training.py
+      - pipeline/workflow/train.py
+      - pipeline/workflow/trained.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/train.py
+    outs: [output/trained]
+    plots:
+      - metrics/loss.csv:
+          {cache: false, title: Training loss, template: stages/plots/loss.json, x: epoch, y: loss}
+
+  decode:
+    cmd: python -m stages.decode
+    params: [decode, fifa, asot, data.name, data.window, data.hop]
+    deps:
+      - output/features
+      - output/trained
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/catalogue.py
+      - pipeline/data/store.py
+      - pipeline/decoding
+      - pipeline/errors.py
+      - pipeline/files.py
+      - pipeline/jobs.py
+      - pipeline/measures.py
+      - pipeline/model.py
+      - pipeline/model_files.py
+      - pipeline/parameters.py
+      - pipeline/scores.py
+      - pipeline/segments.py
+      - pipeline/threads.py
+      - pipeline/tracking.py
+      - pipeline/workflow/decode.py
+      - pipeline/workflow/decoded.py
+      - pipeline/workflow/trained.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/decode.py
+    outs: [output/decoded, output/segments, output/codes, output/models]
+    metrics:
+      - metrics/measures.json: {cache: false}
+
+  match:
+    cmd: python -m stages.match
+    params: [match]
+    deps:
+      - ${match.names}
+      - output/decoded
+      - output/truth.json
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/annotations
+      - pipeline/data/catalogue.py
+      - pipeline/data/features.py
+      - pipeline/data/labels.py
+      - pipeline/data/layout.py
+      - pipeline/data/names.py
+      - pipeline/data/orientation.py
+      - pipeline/data/text_table.py
+      - pipeline/data/windows.py
+      - pipeline/errors.py
+      - pipeline/evaluation/matching.py
+      - pipeline/files.py
+      - pipeline/parameters.py
+      - pipeline/segments.py
+      - pipeline/tracking.py
+      - pipeline/workflow/decoded.py
+      - pipeline/workflow/match.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/match.py
+    outs: [output/matching.json, output/matching.csv, output/names.csv]
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    params: [evaluate]
+    deps:
+      - output/dataset.json
+      - output/decoded
+      - output/matching.json
+      - output/truth.json
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/annotations
+      - pipeline/data/catalogue.py
+      - pipeline/data/features.py
+      - pipeline/data/labels.py
+      - pipeline/data/layout.py
+      - pipeline/data/orientation.py
+      - pipeline/data/text_table.py
+      - pipeline/data/windows.py
+      - pipeline/errors.py
+      - pipeline/evaluation
+      - pipeline/files.py
+      - pipeline/parameters.py
+      - pipeline/segments.py
+      - pipeline/tracking.py
+      - pipeline/workflow/decoded.py
+      - pipeline/workflow/evaluate.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/evaluate.py
+    outs: [output/evaluation.json]
+    metrics:
+      - metrics/scores.json: {cache: false}
+    plots:
+      - metrics/activities.csv:
+          cache: false
+          title: MoF by activity (the demo data is synthetic)
+          template: bar_horizontal
+          x: mof
+          y: activity
+      - metrics/lengths.csv:
+          {cache: false, title: Segment lengths, template: stages/plots/lengths.json, x: frames}
+      - metrics/epochs.csv:
+          {cache: false, title: MoF by epoch (with train.curves), x: epoch, y: mof}
+
+  report:
+    cmd: python -m stages.report
+    always_changed: true  # every run of the pipeline gets its summary run in MLflow
+    deps:
+      - output/dataset.json
+      - output/decoded
+      - output/evaluation.json
+      - output/matching.json
+      - output/models
+      - output/trained
+      - output/truth.json
+      - pipeline/config.py
+      - pipeline/console.py
+      - pipeline/data/annotations
+      - pipeline/data/catalogue.py
+      - pipeline/data/features.py
+      - pipeline/data/labels.py
+      - pipeline/data/layout.py
+      - pipeline/data/orientation.py
+      - pipeline/data/text_table.py
+      - pipeline/data/windows.py
+      - pipeline/errors.py
+      - pipeline/evaluation
+      - pipeline/files.py
+      - pipeline/parameters.py
+      - pipeline/report/colours.py
+      - pipeline/report/insights.py
+      - pipeline/report/page.py
+      - pipeline/report/templates
+      - pipeline/segments.py
+      - pipeline/tracking.py
+      - pipeline/workflow/content.py
+      - pipeline/workflow/decoded.py
+      - pipeline/workflow/evaluate.py
+      - pipeline/workflow/report.py
+      - pipeline/workflow/workspace.py
+      - stages/common.py
+      - stages/report.py
+    outs: [output/report.html, output/run.json]

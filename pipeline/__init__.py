@@ -1,0 +1,18 @@
+"""Find the steps of a procedure in unlabelled recordings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pipeline.errors import UserError
+    from pipeline.segmenter import Segmenter
+
+__all__ = ["Segmenter", "UserError"]
+_HOMES = {"Segmenter": "pipeline.segmenter", "UserError": "pipeline.errors"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `hvq --help` loads no numeric library.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

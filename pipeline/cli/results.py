@@ -1,0 +1,99 @@
+"""Commands on finished results: `hvq name`, `export`, `plot` and `evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pipeline.cli.options import AsJson, Settings, print_table
+from pipeline.config import Config
+
+RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
+Activity = Annotated[str | None, typer.Option(help="Only this activity.")]
+Format = Literal["csv", "mstcn", "elan", "webvtt", "audacity", "activitynet"]
+
+
+def name(
+    folder: RunFolder,
+    names: Annotated[
+        Path | None, typer.Argument(help="A table of step and name; by default DIR/names.csv.")
+    ] = None,
+) -> None:
+    """Give the steps names in the report and the exports, without training again."""
+    from pipeline.workflow.run import rename_steps
+
+    rename_steps(folder, names or folder / "names.csv")
+    typer.echo(f"Renamed the steps in {folder}")
+
+
+def export(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The --out folder of run or predict.")
+    ],
+    form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = "csv",
+    out: Annotated[Path | None, typer.Option(help="By default DIR/export/<format>.")] = None,
+    fps: Annotated[
+        float | None, typer.Option(min=1e-6, help="Frames a second, if the run lacks it.")
+    ] = None,
+    names: Annotated[Path | None, typer.Option(help="A table of step and name.")] = None,
+    activity: Activity = None,
+) -> None:
+    """Write the segments as files that other tools open."""
+    from pipeline.workflow.export import export
+
+    out = out or folder / "export" / form
+    typer.echo(f"Wrote {len(export(folder, form, out, fps, names, activity))} file(s) to {out}")
+
+
+def plot(
+    folder: RunFolder,
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="A .svg, .png or .pdf file.")],
+    activity: Activity = None,
+    recording: Annotated[
+        list[str] | None, typer.Option(help="A recording to show; may be repeated.")
+    ] = None,
+) -> None:
+    """Save the colour bars of prediction against truth as a figure."""
+    from pipeline.report.figure import save_figure
+    from pipeline.workflow.content import report_content
+    from pipeline.workflow.saved import open_run
+
+    save_figure(report_content(*open_run(folder)), out, activity, recording or [])
+    typer.echo(f"Wrote {out}")
+
+
+def evaluate(
+    truth: Annotated[
+        Path, typer.Argument(help="A data folder, a folder of labels, or a segment table.")
+    ],
+    predictions: Annotated[
+        Path, typer.Argument(help="A folder of predictions, or a segment table.")
+    ],
+    as_json: AsJson = False,
+    settings: Settings = None,
+) -> None:
+    """Score anyone's predictions, on the recordings that were predicted."""
+    config = Config.load(None, settings)
+    from pipeline.data.predictions import read_pairs
+    from pipeline.evaluation.metrics import KEYS, overall
+    from pipeline.evaluation.scoring import match_and_score, mean_of
+
+    pairs, labelled = read_pairs(truth, predictions, config.data)
+    scored = {
+        activity: match_and_score(true.recordings, guessed.recordings, config.evaluate.jsd_bin)
+        for activity, (true, guessed) in pairs.items()
+    }
+    total = mean_of([overall(scored.values())])
+    count = sum(result.recordings for result in scored.values())
+    if as_json:
+        activities = {
+            a: {"recordings": r.recordings, "frames": r.frames} | mean_of([r.scores])
+            for a, r in scored.items()
+        }
+        counts = {"scored_recordings": count, "labelled_recordings": labelled}
+        typer.echo(json.dumps({**total, **counts, "activities": activities}, indent=2))
+    else:
+        rows = [(activity, *result.scores.values()) for activity, result in scored.items()]
+        title = f"Scores in percent on {count} of the {labelled} labelled recordings"
+        print_table(title, ["", *KEYS], [*rows, ("overall", *total.values())])

@@ -1,0 +1,72 @@
+"""`hvq run` and `hvq predict`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipeline.cli.options import (
+    DataArgument,
+    Out,
+    ParamsFile,
+    Settings,
+    Tracking,
+    config_for,
+    print_table,
+)
+from pipeline.files import read_json
+from pipeline.parameters import parse_settings
+
+
+def run(
+    data: DataArgument,
+    out: Out,
+    settings: Settings = None,
+    params: ParamsFile = None,
+    tracking: Tracking = True,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Ignore models in the cache.")] = False,
+) -> None:
+    """Find the steps in a folder of recordings, and score them if there are labels."""
+    config = config_for(data, params, settings)
+    from pipeline.workflow.run import run_pipeline
+
+    workspace = run_pipeline(config, out, tracking, retrain)
+    details = read_json(workspace / "evaluation.json")
+    if details["activities"]:
+        _print_scores(details)
+    else:
+        measures = read_json(workspace / "measures.json")
+        print_table("Measures that need no labels", ["measure", "value"], measures.items())
+    typer.echo(f"Segments: {out / 'segments'}")
+    if (workspace / "report.html").exists():
+        typer.echo(f"Report: {out / 'report.html'}")
+
+
+def _print_scores(details: dict[str, Any]) -> None:
+    summary, keys = details["summary"], list(details["equal_split"])
+    rows = {activity: result["scores"] for activity, result in details["activities"].items()}
+    totals = {"overall": summary}
+    if "spread" in summary:
+        totals[f"± over {summary['seeds']} seeds"] = summary["spread"]
+    totals["equal split"] = details["equal_split"]
+    count = summary["scored_recordings"]
+    title = f"Scores in percent on {count} labelled recordings of {summary['data']}"
+    if summary["used_for_naming"]:
+        title += f" ({summary['used_for_naming']} were also used for naming the steps)"
+    lines = [*rows.items(), *totals.items()]
+    print_table(
+        title, ["", *keys], ([name, *(scores[key] for key in keys)] for name, scores in lines)
+    )
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model, such as DIR/models/<activity>.")],
+    files: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
+    out: Out,
+    settings: Settings = None,
+) -> None:
+    """Label new recordings with a saved model."""
+    from pipeline.workflow.predict import predict_files
+
+    count = predict_files(model, files, out, parse_settings(settings or []))
+    typer.echo(f"Wrote the segments of {count} recording(s) to {out}")

@@ -1,0 +1,43 @@
+"""Notes, progress bars and errors, all on standard error."""
+
+import multiprocessing
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from pipeline.errors import UserError
+
+Item = TypeVar("Item")
+
+# Markup is off because messages hold users' file and label names.
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    _console.print(message)
+
+
+def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
+    """Yield the items under a progress bar, where there is a terminal to draw it on."""
+    if not _console.is_terminal or multiprocessing.parent_process() is not None:
+        yield from items
+        return
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, TimeElapsedColumn(), console=_console, transient=True) as progress:
+        yield from progress.track(items, total=total, description=title)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End the program with one line and no traceback when the input or the system is at fault."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        _console.print("Error:", " ".join(str(error).splitlines()), style="red")
+        raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        note("Interrupted. Run the same command again to resume.")
+        raise SystemExit(130) from None

@@ -1,0 +1,1 @@
+"""Recordings, labels, their file formats and the data set catalogue."""

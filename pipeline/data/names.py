@@ -1,0 +1,59 @@
+"""Read a file of step names."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+from pipeline.data.annotations.tables import find_table
+from pipeline.errors import UserError, reading
+from pipeline.files import read_text
+
+COLUMNS = {"step": ("step", "id"), "name": ("name", "label"), "activity": ("activity",)}
+CURE = "give a table with the columns step and name, and activity if there are several"
+
+
+def _entries(path: Path) -> list[tuple[str | None, str, str]]:
+    """(activity, step, name) as written."""
+    text = read_text(path)
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        document = yaml.load(text, yaml.BaseLoader)  # every scalar stays text: "no" is a name
+        nested = {key: value for key, value in document.items() if isinstance(value, dict)}
+        return [
+            (a, step, name)
+            for a, names in (nested or {None: document}).items()
+            for step, name in names.items()
+        ]
+    lines = text.splitlines()
+    if (table := find_table(lines, COLUMNS, needed="step")) is not None:
+        return [(row.get("activity") or None, row["step"], row["name"]) for row in table.values()]
+    pairs = (re.split(r"[\s,;:]+", line.strip(), maxsplit=1) for line in lines if line.strip())
+    return [(None, step, name) for step, name in pairs]
+
+
+def read_names(path: Path) -> dict[str | None, dict[int, str]]:
+    """Names by activity and step. The activity is None where the file gives none."""
+    names: dict[str | None, dict[int, str]] = {}
+    with reading(path, CURE):
+        for activity, step, written in _entries(path):
+            if not step.isdecimal():
+                raise UserError(f"has {step!r} as a step; give its number")
+            name = " ".join(written.split())
+            if name and names.setdefault(activity, {}).setdefault(int(step), name) != name:
+                raise UserError(f"step {step} has two names; remove one")
+    return names
+
+
+def names_for(path: Path, steps: dict[str, int]) -> dict[str, dict[int, str]]:
+    """The file's names, checked against each activity's number of steps."""
+    checked = {}
+    for written, names in read_names(path).items():
+        activity = written or next(iter(steps))
+        if activity not in steps or (written is None and len(steps) > 1):
+            raise UserError(f"{path}: every step needs one of the activities {', '.join(steps)}")
+        if max(names) >= steps[activity]:
+            raise UserError(
+                f"{path}: {activity} has no step {max(names)}; use 0 to {steps[activity] - 1}"
+            )
+        checked[activity] = names
+    return checked

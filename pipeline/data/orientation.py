@@ -1,0 +1,106 @@
+"""Decide which axis of a feature table is time."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.errors import UserError
+from pipeline.segments import Floats
+
+AXES = ("rows", "columns")
+SAMPLE = 512  # rows and columns looked at
+CLEARLY = 0.2  # a difference in correlation that chance does not produce
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What one file says of its orientation."""
+
+    name: str
+    shape: tuple[int, ...]
+    frames_in: str | None
+    label_lengths: tuple[int, ...] = ()
+
+
+def label_tolerance(frames: int) -> int:
+    """By how many frames labels may be longer or shorter than their recording."""
+    return min(50, max(5, frames // 10))
+
+
+def _smoothness(values: Floats) -> float:
+    """Correlation between neighbouring rows, once each column is standardised."""
+    sample = np.nan_to_num(np.array(values[:SAMPLE, :SAMPLE], np.float64), posinf=0, neginf=0)
+    sample -= sample.mean(axis=0)
+    sample /= sample.std(axis=0) + 1e-12
+    sample -= sample.mean(axis=1, keepdims=True)
+    return float((sample[1:] * sample[:-1]).sum() / ((sample**2).sum() + 1e-12))
+
+
+def smoother_axis(values: Floats) -> str | None:
+    """Signals change slowly in time, while neighbouring features need not be alike."""
+    if min(values.shape) < 8:
+        return None
+    lead = _smoothness(values) - _smoothness(values.T)
+    return None if abs(lead) < CLEARLY else AXES[lead < 0]
+
+
+def _from_labels(clues: Clues) -> str | None:
+    fits = [
+        axis
+        for axis, size in zip(AXES, clues.shape, strict=True)
+        if any(abs(size - length) <= label_tolerance(size) for length in clues.label_lengths)
+    ]
+    return fits[0] if len(fits) == 1 else None
+
+
+def orient(files: Sequence[Clues], load: Callable[[int], Floats]) -> list[str]:
+    """For each file of one activity, whether its frames are in "rows" or in "columns"."""
+    known = [clues.frames_in or _from_labels(clues) for clues in files]
+    widths = Counter(c.shape[axis == "rows"] for c, axis in zip(files, known, strict=True) if axis)
+    sizes = Counter(size for clues in files for size in set(clues.shape)).most_common(2)
+    if widths:
+        width = widths.most_common(1)[0][0]
+    elif len(sizes) > 1 and sizes[0][1] > sizes[1][1]:
+        width = sizes[0][0]
+        _check_shared_axis(files, width, load)
+    else:
+        width = _width_from_values(files[0], load(0))
+    usual = (
+        "columns"
+        if sum(c.shape[0] == width != c.shape[1] for c in files) * 2 > len(files)
+        else "rows"
+    )
+    return [axis or by_width(c.shape, width) or usual for c, axis in zip(files, known, strict=True)]
+
+
+def by_width(shape: tuple[int, ...], width: int) -> str | None:
+    """The orientation that gives this many features a frame, if exactly one does."""
+    return AXES[shape[0] == width] if (shape[0] == width) != (shape[1] == width) else None
+
+
+def _check_shared_axis(files: Sequence[Clues], width: int, load: Callable[[int], Floats]) -> None:
+    """Files may share their length and differ in width by mistake."""
+    index = next(i for i, clues in enumerate(files) if width in clues.shape)
+    clues = files[index]
+    axis = by_width(clues.shape, width)
+    if axis and width == max(clues.shape) and smoother_axis(load(index)) not in (None, axis):
+        odd = next(other for other in files if sorted(other.shape) != sorted(clues.shape))
+        raise UserError(
+            f"{odd.name} has shape {odd.shape} and {clues.name} has {clues.shape}; give every "
+            f"recording the same features, or set data.frames_in={axis} if each has {width}"
+        )
+
+
+def _width_from_values(clues: Clues, values: Floats) -> int:
+    """Where shapes cannot tell, take the longer axis for time unless the values disagree."""
+    rows, columns = clues.shape
+    longer = AXES[columns > rows]
+    smoother = smoother_axis(values)
+    if smoother == longer or (smoother is None and max(rows, columns) >= 2 * min(rows, columns)):
+        return min(rows, columns)
+    raise UserError(
+        f"{clues.name}: cannot tell which axis of {rows} × {columns} is time; "
+        "set data.frames_in to rows or columns"
+    )

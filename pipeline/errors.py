@@ -1,0 +1,26 @@
+"""The one kind of error that users are meant to see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(ValueError):
+    """Bad input. The message is one line that names the key or file, and the cure."""
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+@contextmanager
+def reading(path: object, cure: str) -> Iterator[None]:
+    """Name the file in whatever goes wrong while it is parsed.
+
+    Parsers raise almost anything on damaged input, so nothing narrower than `Exception` will do.
+    """
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    except Exception as error:
+        raise UserError(f"{path}: cannot be read ({first_line(error)}); {cure}") from error

@@ -1,0 +1,1 @@
+"""Matching steps to labels, and the metrics."""

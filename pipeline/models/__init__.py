@@ -1,0 +1,1 @@
+"""The methods that learn steps from arrays of features."""

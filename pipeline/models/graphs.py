@@ -1,0 +1,65 @@
+"""Run a training step as a CUDA graph. On a GPU a narrow network is bound by kernel launches."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from pipeline.console import note
+from pipeline.errors import first_line
+
+Step = Callable[[Tensor, Tensor | None, Tensor], None]  # frames, mask, other input
+SHORTEST, GROWTH = 512, 1.5
+
+
+def padded_length(frames: int) -> int:
+    """A few lengths serve all recordings, since each needs a graph of its own."""
+    size = SHORTEST
+    while size < frames:
+        size = math.ceil(size * GROWTH / 64) * 64
+    return size
+
+
+class PaddedStep:
+    """Feeds a step from fixed, padded buffers, and on a GPU replays it from a graph."""
+
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._buffers: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
+        self._graphs: dict[int, torch.cuda.CUDAGraph] = {}
+        self._capturable = True
+
+    def __call__(self, frames: Tensor, other: Tensor) -> None:
+        size = padded_length(len(frames))
+        if size not in self._buffers:
+            blank = frames.new_zeros(size, frames.shape[1]), frames.new_zeros(size, 1)
+            self._buffers[size] = (*blank, torch.empty_like(other))
+        padded, mask, fixed_other = self._buffers[size]
+        padded[: len(frames)] = frames
+        mask[: len(frames)], mask[len(frames) :] = 1, 0
+        fixed_other.copy_(other)
+        if size in self._graphs:
+            self._graphs[size].replay()
+        elif frames.is_cuda and self._capturable:
+            self._run_and_capture(size)
+        else:
+            self._step(*self._buffers[size])
+
+    def _run_and_capture(self, size: int) -> None:
+        # Capture needs a warm-up on a side stream. It records without running, so the warm-up
+        # is this recording's real step.
+        home, side = torch.cuda.current_stream(), torch.cuda.Stream()
+        side.wait_stream(home)
+        with torch.cuda.stream(side):
+            self._step(*self._buffers[size])
+        home.wait_stream(side)
+        graph = torch.cuda.CUDAGraph()
+        try:
+            with torch.cuda.stream(home), torch.cuda.graph(graph, stream=side):
+                self._step(*self._buffers[size])
+        except RuntimeError as error:
+            self._capturable = False
+            note(f"No CUDA graph could be captured ({first_line(error)}); training runs eagerly.")
+        else:
+            self._graphs[size] = graph

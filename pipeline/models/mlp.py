@@ -1,0 +1,45 @@
+"""A multilayer perceptron on single frames, and one epoch of its training."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from pipeline.models.tcn import Linear
+
+BATCH = 256
+
+
+class Mlp(nn.Module):
+    def __init__(
+        self, widths: list[int], activation: Callable[[Tensor], Tensor], generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.activation = activation
+        self.layers = nn.ModuleList(Linear(a, b, generator) for a, b in pairwise(widths))
+
+    def forward(self, x: Tensor, depth: int | None = None) -> Tensor:
+        """The output of layer `depth`, by default the last, before any activation."""
+        for index, layer in enumerate(list(self.layers)[:depth]):
+            x = layer(self.activation(x) if index else x)
+        return x
+
+
+def train_mlp(
+    network: Mlp,
+    inputs: Tensor,
+    targets: Tensor,
+    criterion: Callable[[Tensor, Tensor], Tensor],
+    optimiser: torch.optim.Optimizer,
+    generator: torch.Generator,
+) -> float:
+    """One pass in shuffled batches; returns the mean loss."""
+    total = inputs.new_zeros(())
+    for batch in torch.randperm(len(inputs), generator=generator).to(inputs.device).split(BATCH):
+        optimiser.zero_grad()
+        loss = criterion(network(inputs[batch]), targets[batch])
+        loss.backward()
+        optimiser.step()
+        total += loss.detach() * len(batch)
+    return total.item() / len(inputs)

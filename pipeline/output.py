@@ -1,0 +1,81 @@
+"""An output folder that users may keep their own files in. Only files of ours are ever replaced."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pipeline.errors import UserError
+from pipeline.files import PRIVATE, read_json, remove, write_bytes, write_json
+
+Content = bytes | Path
+
+
+def _bytes(content: Content) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
+
+
+def _hash(content: Content) -> str:
+    return hashlib.sha256(_bytes(content)).hexdigest()
+
+
+class OutputFolder:
+    def __init__(self, root: Path) -> None:
+        if root.exists() and not root.is_dir():
+            raise UserError(f"--out {root} is a file; give a folder")
+        self.root = root
+        self.private = root / PRIVATE
+        self._ledger = self.private / "written.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = FileLock(self.private / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UserError(
+                f"another command is writing to {self.root}; wait, or choose another --out"
+            ) from None
+        try:
+            # Nothing else is running here, so these were left by a command that was killed.
+            for partial in list(self.private.glob("**/.partial-*")):
+                remove(partial)
+            yield
+        finally:
+            lock.release()
+
+    def _written(self) -> dict[str, list[str]]:
+        return read_json(self._ledger) if self._ledger.exists() else {}
+
+    def check_replaceable(self, names: Iterable[str], new: Mapping[str, str] | None = None) -> None:
+        written = self._written()
+        for name in names:
+            path = self.root / name
+            if path.exists() and _hash(path) not in [*written.get(name, []), (new or {}).get(name)]:
+                raise UserError(
+                    f"{path} is not as hvq wrote it and would be lost; "
+                    "move it, or choose another --out"
+                )
+
+    def write(
+        self, files: Mapping[str, Content], outdated: Callable[[str], bool] = lambda name: False
+    ) -> None:
+        """Write files by relative name, and remove the `outdated` ones among our earlier files."""
+        hashes = {name: _hash(content) for name, content in files.items()}
+        self.check_replaceable(files, hashes)
+        written = self._written()
+        # Until all is written a file may be the old or the new one, and both are ours.
+        write_json(
+            self._ledger, written | {n: [*written.get(n, []), h] for n, h in hashes.items()}, None
+        )
+        for name, content in files.items():
+            write_bytes(self.root / name, _bytes(content))
+        for name in filter(outdated, written.keys() - files.keys()):
+            path, ours = self.root / name, written.pop(name)
+            if path.is_file() and _hash(path) in ours:
+                path.unlink()
+                if path.parent != self.root and not any(path.parent.iterdir()):
+                    path.parent.rmdir()
+        write_json(self._ledger, written | {name: [value] for name, value in hashes.items()}, None)

@@ -1,0 +1,9 @@
+"""The loader that `mlflow.pyfunc.load_model` calls."""
+
+from typing import Any
+
+from pipeline.segmenter import Segmenter
+
+
+def _load_pyfunc(path: str) -> Any:
+    return Segmenter.load(path)

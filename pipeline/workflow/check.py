@@ -1,0 +1,56 @@
+"""Read a data folder as a run would, and keep only what was found."""
+
+import tempfile
+from pathlib import Path
+
+from pipeline.config import Config
+from pipeline.data.catalogue import with_data_defaults
+from pipeline.data.dataset import read_dataset
+from pipeline.data.layout import find_layout
+from pipeline.errors import UserError
+from pipeline.training import codebook_sizes, requested_steps
+from pipeline.workflow import download
+from pipeline.workflow.workspace import Workspace
+
+HEADER = (
+    "activity",
+    "recordings",
+    "frames",
+    "shortest",
+    "longest",
+    "features",
+    "fps",
+    "labelled",
+    "steps",
+)
+
+
+def check_data(config: Config) -> tuple[list[tuple[object, ...]], list[str], list[str]]:
+    """A row for each activity, the notes, and the problems."""
+    config = with_data_defaults(config)
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace(Path(scratch), Path(scratch), Path(scratch))
+        download.STAGE.run(config, workspace, None)
+        layout = find_layout(download.data_folder(config, workspace), config.data.mapping)
+        dataset = read_dataset(layout, config, workspace / "features", workspace / "stamps")
+
+    rows: list[tuple[object, ...]] = []
+    for activity, store in dataset.stores.items():
+        steps = None
+        try:
+            if steps := requested_steps(config, activity, dataset.label_counts.get(activity)):
+                codebook_sizes(config, steps, store.frames, activity)
+        except UserError as error:
+            dataset.problems.append(str(error))
+        rates = sorted(dataset.fps[activity].values())
+        truth = dataset.truth.get(activity)
+        sizes = (
+            len(store.frames),
+            sum(store.frames),
+            min(store.frames),
+            max(store.frames),
+            store.width,
+        )
+        fps = f"{rates[len(rates) // 2]:g}" if rates else "unknown"
+        rows.append((activity, *sizes, fps, len(truth.recordings) if truth else 0, steps or "auto"))
+    return rows, dataset.notes, dataset.problems

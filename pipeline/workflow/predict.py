@@ -1,0 +1,73 @@
+"""Label new recordings with a saved model."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pipeline.config import Config
+from pipeline.console import track
+from pipeline.data.features import SUFFIXES, leading_clocks, read_table
+from pipeline.data.layout import entries
+from pipeline.data.orientation import smoother_axis
+from pipeline.data.text_table import Table
+from pipeline.data.windows import window_width
+from pipeline.decoding.tables import segment_table
+from pipeline.errors import UserError, reading
+from pipeline.output import OutputFolder
+from pipeline.segmenter import Segmenter
+from pipeline.segments import Floats
+
+
+def _recordings(paths: list[Path]) -> dict[str, Path]:
+    recordings: dict[str, Path] = {}
+    for given in paths:
+        files = (
+            [p for p in entries(given) if p.suffix.lower() in SUFFIXES]
+            if given.is_dir()
+            else [given]
+        )
+        if not files:
+            raise UserError(f"{given} holds no recordings; give {', '.join(SUFFIXES)} files")
+        for path in files:
+            if recordings.setdefault(path.stem, path) != path:
+                raise UserError(
+                    f"{recordings[path.stem]} and {path} would both be {path.stem}.csv; rename one"
+                )
+    return recordings
+
+
+def _frames(table: Table, width: int, frames_in: str) -> Floats:
+    """The table with a row per frame, taking the model's width as the clue."""
+    readings = {"rows": table.values, "columns": table.values.T}
+    stated = table.frames_in if frames_in == "auto" else frames_in
+    fitting = {
+        axis: frames[:, frames.shape[1] - width :]
+        for axis, frames in readings.items()
+        if stated in (None, axis) and 0 <= frames.shape[1] - width <= leading_clocks(frames)
+    }
+    if len(fitting) > 1:
+        return fitting[smoother_axis(table.values) or "rows"]
+    return next(iter(fitting.values()), readings[stated or "rows"])
+
+
+def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str, object]) -> int:
+    segmenter = Segmenter.load(model)
+    segmenter.set_params(params=segmenter.model_.params | settings)
+    config: Config = segmenter.config
+    width = segmenter.model_.width // (
+        window_width(config.data.window) if config.data.window else 1
+    )
+    tables = {}
+    for name, path in track(_recordings(paths).items(), "Predicting"):
+        table = read_table(path, config.data)
+        with reading(path, "export the recording again"):
+            frames = _frames(table, width, config.data.frames_in)
+            named = table.columns and len(table.columns) == frames.shape[1]
+            decoded = segmenter.segment(
+                pd.DataFrame(frames, columns=table.columns) if named else frames
+            )
+        tables[f"{name}.csv"] = segment_table(decoded).encode()
+    output = OutputFolder(out)
+    with output.locked():
+        output.write(tables)
+    return len(tables)

@@ -1,0 +1,52 @@
+"""Stage 2: parse the features once, and keep the labels apart from them."""
+
+from pipeline.config import Config
+from pipeline.console import note
+from pipeline.data.dataset import read_dataset
+from pipeline.data.layout import find_layout
+from pipeline.errors import UserError
+from pipeline.files import read_json, write_json
+from pipeline.tracking import Log
+from pipeline.workflow.download import data_folder
+from pipeline.workflow.workspace import Stage, Workspace
+
+
+def prepare(config: Config, workspace: Workspace, log: Log) -> None:
+    layout = find_layout(data_folder(config, workspace), config.data.mapping)
+    dataset = read_dataset(layout, config, workspace / "features", workspace.cache / "stamps")
+    if dataset.problems:
+        others = len(dataset.problems) - 1
+        more = f" ({others} more: `hvq check` lists them all)" if others else ""
+        raise UserError(dataset.problems[0] + more)
+    for text in dataset.notes:
+        note(text)
+
+    write_json(workspace / "label_counts.json", dataset.label_counts)
+    write_json(
+        workspace / "truth.json", {a: truth.to_json() for a, truth in dataset.truth.items()}, None
+    )
+    name = read_json(workspace / "source" / "source.json")["name"]
+    write_json(
+        workspace / "dataset.json", {"name": name, "notes": dataset.notes, "fps": dataset.fps}
+    )
+
+    stores = dataset.stores.values()
+    log.metrics |= {
+        "activities": len(stores),
+        "recordings": sum(len(store.recordings) for store in stores),
+        "frames": sum(sum(store.frames) for store in stores),
+        "labelled_recordings": sum(len(truth.recordings) for truth in dataset.truth.values()),
+    }
+    log.artifacts.append(workspace / "dataset.json")
+
+
+READING = (
+    "data.fps",
+    "data.frames_in",
+    "data.empty_rows",
+    "data.window",
+    "data.hop",
+    "data.mapping",
+    "data.tier",
+)
+STAGE = Stage("prepare", ("data.name", "data.root", *READING), prepare)

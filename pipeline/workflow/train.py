@@ -1,0 +1,171 @@
+"""Stage 3: train a model for each activity and seed. Finished ones come from the cache."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from pipeline.config import Config
+from pipeline.console import note
+from pipeline.data.store import FeatureStore
+from pipeline.errors import UserError
+from pipeline.files import (
+    digest,
+    digest_code,
+    digest_files,
+    files_under,
+    read_json,
+    remove,
+    whole,
+    write_json,
+)
+from pipeline.jobs import run_jobs
+from pipeline.models.devices import find_devices
+from pipeline.tracking import Log
+from pipeline.training import PARAMS, Trained, codebook_sizes, requested_steps, train_activity
+from pipeline.workflow.trained import save_trained
+from pipeline.workflow.workspace import Stage, Workspace
+
+CODE = (
+    "models/*.py",
+    "decoding/transport.py",
+    "model*.py",
+    "scores.py",
+    "segments.py",
+    "training.py",
+    "workflow/train*.py",
+)
+CHECKSUM = "checksum.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    store: FeatureStore
+    config: Config
+    steps: int | None
+    seed: int
+    entry: Path  # in the cache
+    number: int = 0  # jobs take the GPUs in turn
+
+
+def _checksum(entry: Path) -> str:
+    return digest_files(path for path in files_under(entry) if path.name != CHECKSUM)
+
+
+def _is_whole(entry: Path) -> bool:
+    try:
+        return bool(read_json(entry / CHECKSUM) == _checksum(entry))
+    except UserError:
+        return False
+
+
+def _train(job: Job) -> None:
+    devices = find_devices(job.config.train.device)
+    if not job.store.folder.is_dir():
+        raise UserError(
+            f"run.scheduler: a worker cannot see {job.store.folder}; "
+            "use a folder that all workers share"
+        )
+    # Two experiments that need the same model take turns, and the second finds it done.
+    with FileLock(job.entry.with_suffix(".lock")):
+        if _is_whole(job.entry):
+            return
+        with whole(job.entry) as partial:
+
+            def save_epoch(state: Trained) -> None:
+                done = len(list(partial.glob("epochs/*")))
+                save_trained(partial / "epochs" / str(done + 1), state.model, state.scores)
+
+            device = devices[job.number % len(devices)]
+            on_epoch = save_epoch if job.config.train.curves else None
+            trained = train_activity(
+                job.store.sequences(), job.config, job.steps, job.seed, device, on_epoch
+            )
+            save_trained(partial, trained.model, trained.scores)
+            codes = len(trained.model.structure.hierarchy)
+            usage = sum(np.bincount(scores.codes, minlength=codes) for scores in trained.scores)
+            history = {
+                "steps": trained.model.structure.steps,
+                "losses": trained.losses,
+                "step_curve": trained.step_curve,
+                "hierarchy": trained.model.structure.hierarchy.tolist(),
+                "code_frames": np.asarray(usage).tolist(),
+            }
+            write_json(partial / "history.json", history)
+            write_json(partial / CHECKSUM, _checksum(partial))
+
+
+def _plan(config: Config, workspace: Workspace) -> list[Job]:
+    folders = sorted((workspace / "features").resolve().glob("[!.]*"))
+    stores = {folder.name: FeatureStore.open(folder) for folder in folders}
+    if isinstance(config.data.steps, dict) and (
+        unknown := config.data.steps.keys() - stores.keys()
+    ):
+        raise UserError(
+            f"data.steps names {min(unknown)}, which is no activity; use {', '.join(stores)}"
+        )
+    label_counts = read_json(workspace / "label_counts.json")
+    params = {key: value for key, value in config.flat(*PARAMS).items() if key != "data.steps"}
+    code = digest_code(*CODE)
+    jobs = []
+    for activity, store in stores.items():
+        steps = requested_steps(config, activity, label_counts.get(activity))
+        if steps:
+            codebook_sizes(
+                config, steps, store.frames, activity
+            )  # fails before anything is trained
+        for seed in config.seeds:
+            entry = (
+                workspace.cache.resolve()
+                / "models"
+                / digest(store.digest, params, steps, seed, code)
+            )
+            jobs.append(Job(store, config, steps, seed, entry))
+    return jobs
+
+
+def train(config: Config, workspace: Workspace, log: Log) -> None:
+    jobs = _plan(config, workspace)
+    if workspace.retrain:
+        for job in jobs:
+            remove(job.entry)
+    waiting = sorted(
+        (job for job in jobs if not _is_whole(job.entry)), key=lambda job: -sum(job.store.frames)
+    )
+    if len(waiting) < len(jobs):
+        note(f"{len(jobs) - len(waiting)} of {len(jobs)} models come from the cache")
+    numbered = [replace(job, number=number) for number, job in enumerate(waiting)]
+    list(run_jobs(_train, numbered, "Training", config.run.workers, config.run.scheduler))
+
+    index: dict[str, list[dict[str, int | str]]] = {}
+    with whole(workspace / "trained") as partial:
+        for job in jobs:
+            activity = job.store.folder.name
+            shutil.copytree(job.entry, partial / activity / str(job.seed))
+            index.setdefault(activity, []).append(
+                {"seed": job.seed, "checksum": read_json(job.entry / CHECKSUM)}
+            )
+        write_json(partial / "index.json", index)
+
+    losses = []
+    for job in jobs:
+        if job.seed == config.seeds[0]:
+            activity, history = job.store.folder.name, read_json(job.entry / "history.json")
+            log.curves[f"loss/{activity}"] = history["losses"]
+            log.metrics[f"steps/{activity}"] = history["steps"]
+            log.metrics[f"codes_used/{activity}"] = float(
+                np.mean(np.array(history["code_frames"]) > 0)
+            )
+            losses += [
+                (activity, epoch, float(f"{loss:.5g}"))
+                for epoch, loss in enumerate(history["losses"], 1)
+            ]
+            if curve := history["step_curve"]:
+                listed = ", ".join(f"{steps}: {score:.3g}" for steps, score in curve.items())
+                note(f"{activity}: chose {history['steps']} steps from the scores {listed}")
+    log.artifacts.append(workspace.write_table("loss.csv", ("activity", "epoch", "loss"), losses))
+
+
+STAGE = Stage("train", ("seed", "run.seeds", *PARAMS), train)

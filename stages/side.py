@@ -1,0 +1,11 @@
+"""What the side pipelines share. Each is a DVC project of its own in `stages/<name>/`."""
+
+import os
+from pathlib import Path
+
+from pipeline.tracking import Tracker
+
+
+def side_tracker() -> Tracker:
+    """The store of the main checkout, two folders above the side pipeline's."""
+    return Tracker(Path(os.environ.get("DVC_ROOT", ".")).resolve().parent.parent)
