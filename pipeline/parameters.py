@@ -100,7 +100,7 @@ class Parameters:
 
     def flat(self, *keys: str) -> dict[str, Any]:
         """Values under their dotted names: all of them, or those of the given keys and sections."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, Parameters):
                 values |= {f"{name}.{key}": inner for key, inner in value.flat().items()}

@@ -2,7 +2,7 @@
 
 import typer
 
-from pipeline.cli import data, results, run
+from pipeline.cli import classify, data, extract, localize, results, run, states
 from pipeline.console import one_line_errors
 
 app = typer.Typer(
@@ -22,6 +22,10 @@ for command in (
     results.evaluate,
 ):
     app.command()(command)
+app.add_typer(extract.app)
+app.add_typer(classify.app, name="classify")
+app.add_typer(localize.app, name="localize")
+app.add_typer(states.app, name="states")
 
 
 def main() -> None:

@@ -1,0 +1,5 @@
+"""`hvq extract`."""
+
+import typer
+
+app = typer.Typer()
