@@ -1,5 +1,56 @@
 """`hvq extract`."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from pipeline.cli.options import Out, ParamsFile, Settings
+from pipeline.config import Config
+from pipeline.console import note
+from pipeline.errors import UserError
+from pipeline.video.config import Extract
+
 app = typer.Typer()
+
+
+@dataclass(frozen=True)
+class WithExtract(Config):
+    extract: Extract = field(default_factory=Extract)
+
+
+@app.command()
+def extract(
+    videos: Annotated[
+        Path, typer.Argument(help="A video, or a folder of them, flat or by activity.")
+    ],
+    out: Out,
+    settings: Settings = None,
+    params: ParamsFile = None,
+) -> None:
+    """Turn videos into a data folder of features.
+
+    It reads the keys extract.backbone (resnet50, resnet18, dinov2, two-stream, i3d or none),
+    extract.weights, extract.size, extract.rate, extract.columns, extract.flow, extract.stride,
+    extract.fps, run.jobs, run.scheduler and train.device.
+    """
+    config = WithExtract.load(params, settings)
+    from pipeline.video.extract import extract_videos, extracted_recordings
+    from pipeline.video.files import require_videos
+
+    found = require_videos(videos)
+    for name, entry in extracted_recordings(out).items():
+        if name not in found and Path(entry["video"]).exists():
+            raise UserError(
+                f"{out} holds the features of {entry['video']}, which would be lost; "
+                "choose another --out"
+            )
+    errors = extract_videos(
+        videos, out, config.extract, config.run.workers, config.run.scheduler, config.train.device
+    )
+    for error in errors:
+        note(error)
+    typer.echo(f"Features of {len(found) - len(errors)} video(s): {out}")
+    if errors:
+        raise UserError(f"{len(errors)} of {len(found)} videos could not be read; see above")

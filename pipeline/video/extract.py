@@ -1,0 +1,144 @@
+"""Turn a folder of videos into a data folder. Finished videos are skipped."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from pipeline.console import note
+from pipeline.errors import UserError, reading
+from pipeline.files import digest, digest_code, read_json, remove
+from pipeline.jobs import run_jobs
+from pipeline.models.devices import find_devices
+from pipeline.output import Content, OutputFolder
+from pipeline.threads import one_thread
+from pipeline.video.config import Extract
+from pipeline.video.files import INDEX, find_label_files, require_extra, require_videos, stamp
+
+if TYPE_CHECKING:
+    from pipeline.video.features import Extractor
+
+MAX_DRIFT = 0.5  # seconds
+Entry = dict[str, Any]  # a recording's part of extraction.json
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    video: Path
+    settings: Extract
+    recipe: str  # a hash of the settings, the weights and the code
+    device: str
+    number: int  # jobs take the GPUs in turn
+    folder: Path
+
+
+@lru_cache(1)
+def _extractor(settings: Extract, recipe: str, device: str) -> "Extractor":
+    """A worker loads the networks once. `recipe` tells it when their files have changed."""
+    from pipeline.video.features import Extractor
+
+    return Extractor(settings, device)
+
+
+def _extract(job: Job) -> tuple[Job, Entry | str]:
+    """The video's timing, or what is wrong with it."""
+    if not job.folder.parent.is_dir():
+        raise UserError(
+            f"run.scheduler: a worker cannot see {job.folder.parent}; "
+            "use a folder that all workers share"
+        )
+    devices = find_devices(job.device)
+    extractor = _extractor(job.settings, job.recipe, devices[job.number % len(devices)])
+    job.folder.mkdir()
+    try:
+        with one_thread():
+            return job, asdict(extractor.write(job.video, job.folder))
+    except UserError as error:
+        return job, str(error)
+
+
+def _outputs(name: str, settings: Extract) -> dict[str, str]:
+    """A recording's files: their names in the data folder, and in a job's."""
+    kinds = ["features"] if settings.flow == "none" else ["features", "motion"]
+    return {f"{kind}/{name}.npy": f"{kind}.npy" for kind in kinds}
+
+
+def _index(settings: Extract, recordings: dict[str, Entry]) -> dict[str, Content]:
+    index = {"settings": settings.flat(), "recordings": dict(sorted(recordings.items()))}
+    return {INDEX: (json.dumps(index, indent=2) + "\n").encode()}
+
+
+def extracted_recordings(out: Path) -> dict[str, Entry]:
+    if not (out / INDEX).exists():
+        return {}
+    index = read_json(out / INDEX)
+    with reading(out / INDEX, "move it, or choose another --out"):
+        return dict(index["recordings"])
+
+
+def extract_videos(
+    videos: Path,
+    out: Path,
+    settings: Extract,
+    workers: int = 1,
+    scheduler: str | None = None,
+    device: str = "auto",
+) -> list[str]:
+    """Make `out` mirror `videos`, and return a line for each video that could not be read."""
+    found = {name: path.absolute() for name, path in require_videos(videos).items()}
+    if out.resolve() == videos.resolve():
+        raise UserError(f"--out {out} is the folder of videos; choose another")
+    weights = stamp(Path(settings.weights)) if settings.weights else None
+    recipe = digest(settings.flat(), weights, digest_code("video/**/*.py"))
+    entries = {
+        name: {"video": str(path), "key": digest(stamp(path), recipe)}
+        for name, path in found.items()
+    }
+    output = OutputFolder(out)
+    with output.locked():
+        done = {
+            name: entry | entries[name]
+            for name, entry in extracted_recordings(out).items()
+            if name in found
+            and entry.get("key") == entries[name]["key"]
+            and all((out / file).is_file() for file in _outputs(name, settings))
+        }
+        waiting = [name for name in found if name not in done]
+        if done:
+            note(f"{len(done)} of {len(found)} videos are already extracted")
+        if waiting:  # wrong settings end the command before anything is replaced
+            output.check_replaceable(file for name in waiting for file in _outputs(name, settings))
+            require_extra()
+            find_devices("auto" if scheduler else device)
+            _extractor(settings, recipe, "cpu")
+        # Features of other settings go first, so that an interrupted run leaves no mixture.
+        kept = {file for name in done for file in _outputs(name, settings)}
+        output.write(
+            _index(settings, done) | find_label_files(videos), lambda file: file not in kept
+        )
+
+        errors = []
+        with TemporaryDirectory(prefix=".partial-", dir=output.private.resolve()) as folder:
+            scratch = Path(folder)
+            waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
+            jobs = [
+                Job(name, found[name], settings, recipe, device, number, scratch / str(number))
+                for number, name in enumerate(waiting)
+            ]
+            for job, result in run_jobs(_extract, jobs, "Extracting", workers, scheduler):
+                if isinstance(result, str):
+                    errors.append(result)
+                else:
+                    if (drift := result.pop("drift")) > MAX_DRIFT:
+                        note(
+                            f"{job.video} has a variable frame rate, so times in seconds are up to "
+                            f"{drift:.1f} s off; set extract.fps for evenly spaced rows"
+                        )
+                    done[job.name] = result | entries[job.name]
+                    files = _outputs(job.name, settings).items()
+                    output.write({a: job.folder / b for a, b in files} | _index(settings, done))
+                remove(job.folder)
+    return sorted(errors)

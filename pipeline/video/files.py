@@ -1,0 +1,92 @@
+"""Find the videos and label files in a folder. No video library is needed here."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
+from pipeline.errors import UserError
+from pipeline.files import PRIVATE
+
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
+    *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
+)
+INDEX = "extraction.json"
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, ("av", "cv2", "huggingface_hub"))):
+        raise UserError("video needs more libraries; install this package with its video extra")
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
+
+
+def _top(root: Path) -> Path:
+    inner = child(root, "videos")
+    return inner if inner and inner.is_dir() else root
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    folders = (path for path in entries(folder) if path.is_dir())
+    return [
+        f for f in folders if f.name.lower() not in NOT_ACTIVITIES and not (f / PRIVATE).exists()
+    ]
+
+
+def find_videos(root: Path) -> dict[str, Path]:
+    """By `[<activity>/]<recording>`: one file, or the videos of `root` and of its subfolders.
+
+    If there is a `root/videos`, it stands for `root`.
+    """
+    if not root.is_dir():
+        return {root.stem: root} if root.exists() and is_video(root) else {}
+    top = _top(root)
+    videos: dict[str, Path] = {}
+    for folder in (top, *_subfolders(top)):
+        for path in filter(is_video, entries(folder)):
+            twin = videos.setdefault(path.relative_to(top).with_suffix("").as_posix(), path)
+            if twin != path:
+                raise UserError(f"{twin} and {path} name the same recording; remove or rename one")
+    return videos
+
+
+def require_videos(root: Path) -> dict[str, Path]:
+    if not root.exists():
+        raise UserError(f"{root} does not exist; give a folder of videos")
+    if videos := find_videos(root):
+        return videos
+    raise UserError(
+        f"{root} holds no videos; put {', '.join(VIDEO_SUFFIXES)} files in it or in its subfolders"
+    )
+
+
+def _visible_files(path: Path) -> Iterator[Path]:
+    if path.is_dir():
+        for entry in entries(path):
+            yield from _visible_files(entry)
+    else:
+        yield path
+
+
+def find_label_files(root: Path) -> dict[str, Path]:
+    """Label and mapping files, by the name that each takes in a data folder."""
+    if not root.is_dir():
+        return {}
+    homes = {root: ""} | {folder: f"features/{folder.name}/" for folder in _subfolders(_top(root))}
+    return {
+        prefix + path.relative_to(home).as_posix(): path
+        for home, prefix in homes.items()
+        for entry in entries(home)
+        if entry.stem.lower() in LABEL_FOLDERS or entry.name.lower().startswith("mapping")
+        for path in _visible_files(entry)
+        if not is_video(path)
+    }
+
+
+def stamp(path: Path) -> list[tuple[str, int, int]]:
+    """What changes when a file, or a file in a folder, is replaced; found without reading it."""
+    stats = ((file.name, file.stat()) for file in _visible_files(path) if file.exists())
+    return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
