@@ -8,7 +8,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pipeline.console import note
 from pipeline.data.catalogue import CATALOGUE, Archive
 from pipeline.data.features import SUFFIXES
 from pipeline.data.hapt import convert_hapt
@@ -67,7 +66,6 @@ def _download(archive: Archive, downloads: Path) -> Path:
 
     url = f"{mirror.rstrip('/')}/{archive.file}" if mirror else archive.url
     unchecked = path.with_name(f"{path.name}.unchecked")
-    note(f"Downloading {archive.file}")
     try:
         gdown.download(
             url,

@@ -64,12 +64,22 @@ def _read_npy(path: Path) -> Floats:
     return np.load(path, mmap_mode="r")
 
 
-def _read_npz(path: Path) -> Floats:
+def npz_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """The shapes of an archive's numeric arrays, from their headers alone."""
     with zipfile.ZipFile(path) as archive:
         members = [name for name in archive.namelist() if name.endswith(".npy")]
         headers = {name.removesuffix(".npy"): _npy_header(archive.open(name)) for name in members}
-        numeric = {name: shape for name, (shape, dtype) in headers.items() if dtype.kind in "biuf"}
-        return np.lib.format.read_array(archive.open(_choose_array(numeric) + ".npy"))
+    return {name: shape for name, (shape, dtype) in headers.items() if dtype.kind in "biuf"}
+
+
+def npz_array(path: Path, name: str) -> Floats:
+    """One array, never unpickled. Check its shape first: a small archive can hold a huge one."""
+    with zipfile.ZipFile(path) as archive:
+        return np.lib.format.read_array(archive.open(f"{name}.npy"))
+
+
+def _read_npz(path: Path) -> Floats:
+    return npz_array(path, _choose_array(npz_shapes(path)))
 
 
 def _read_mat(path: Path) -> Floats:

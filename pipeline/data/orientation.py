@@ -57,25 +57,33 @@ def _from_labels(clues: Clues) -> str | None:
 
 def orient(files: Sequence[Clues], load: Callable[[int], Floats]) -> list[str]:
     """For each file of one activity, whether its frames are in "rows" or in "columns"."""
-    known = [clues.frames_in or _from_labels(clues) for clues in files]
-    widths = Counter(c.shape[axis == "rows"] for c, axis in zip(files, known, strict=True) if axis)
-    sizes = Counter(size for clues in files for size in set(clues.shape)).most_common(2)
-    if widths:
-        width = widths.most_common(1)[0][0]
-    elif len(sizes) > 1 and sizes[0][1] > sizes[1][1]:
-        width = sizes[0][0]
-        _check_shared_axis(files, width, load)
-    else:
-        width = _width_from_values(files[0], load(0))
-    usual = (
-        "columns"
-        if sum(c.shape[0] == width != c.shape[1] for c in files) * 2 > len(files)
-        else "rows"
+    width = _width(files, load)
+    axes = [clues.frames_in or _by_width(clues.shape, width) for clues in files]
+    usual = max(AXES, key=axes.count)
+    return [axis or usual for axis in axes]
+
+
+def _width(files: Sequence[Clues], load: Callable[[int], Floats]) -> int:
+    """Features a frame: by headers and labels, else by the size that the files share."""
+    sizes = Counter(size for clues in files for size in set(clues.shape))
+    shared = [size for size, count in sizes.most_common() if 2 * count > len(files)]
+    votes = Counter(
+        clues.shape[axis == "rows"]
+        for clues in files
+        if (axis := clues.frames_in or _from_labels(clues))
     )
-    return [axis or by_width(c.shape, width) or usual for c, axis in zip(files, known, strict=True)]
+    for width, _ in votes.most_common():
+        if width in shared or not shared:
+            return width
+    if len(shared) == 1:
+        _check_shared_axis(files, shared[0], load)
+        return shared[0]
+    shape = Counter(clues.shape for clues in files).most_common(1)[0][0]
+    typical = [clues.shape for clues in files].index(shape)
+    return _width_from_values(files[typical], load(typical))
 
 
-def by_width(shape: tuple[int, ...], width: int) -> str | None:
+def _by_width(shape: tuple[int, ...], width: int) -> str | None:
     """The orientation that gives this many features a frame, if exactly one does."""
     return AXES[shape[0] == width] if (shape[0] == width) != (shape[1] == width) else None
 
@@ -84,7 +92,7 @@ def _check_shared_axis(files: Sequence[Clues], width: int, load: Callable[[int],
     """Files may share their length and differ in width by mistake."""
     index = next(i for i, clues in enumerate(files) if width in clues.shape)
     clues = files[index]
-    axis = by_width(clues.shape, width)
+    axis = _by_width(clues.shape, width)
     if axis and width == max(clues.shape) and smoother_axis(load(index)) not in (None, axis):
         odd = next(other for other in files if sorted(other.shape) != sorted(clues.shape))
         raise UserError(

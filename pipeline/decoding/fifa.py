@@ -48,12 +48,12 @@ def _decay(frames: int, sharpness: float) -> Floats:
 
 @njit(cache=True)
 def _descend_paper(
-    costs: Floats, log_lengths: Floats, expected: Floats, sharpness: float
+    costs: Floats, log_lengths: Floats, expected: Floats, sharpness: float, iterations: int
 ) -> Floats:
     segments, frames = costs.shape
     span = max(1, frames - 1)  # frame times run from 0 to 1
     decay = _decay(frames, sharpness / span)
-    for _ in range(PAPER_ITERATIONS):
+    for _ in range(iterations):
         lengths = np.exp(log_lengths)
         stops = np.cumsum(lengths) * span
         later = 0.0  # lengthening a segment moves every later start and stop
@@ -69,13 +69,17 @@ def _descend_paper(
 
 
 def paper_stops(
-    log_probabilities: Floats, counts: Ints, mean_frames: Floats, sharpness: float | None
+    log_probabilities: Floats,
+    counts: Ints,
+    mean_frames: Floats,
+    sharpness: float | None,
+    iterations: int = PAPER_ITERATIONS,
 ) -> Ints:
     """The release's FIFA: every step in order, from the recording's own counts of them."""
     frames = len(log_probabilities)
     costs = np.ascontiguousarray(-log_probabilities.T, np.float32)
     start, expected = np.log(counts / frames + 1e-16), mean_frames.astype(np.float64) / frames
-    lengths = _descend_paper(costs, start, expected, sharpness or PAPER_SHARPNESS)
+    lengths = _descend_paper(costs, start, expected, sharpness or PAPER_SHARPNESS, iterations)
     return np.rint(np.cumsum(lengths) / lengths.sum() * frames).astype(np.int64)
 
 

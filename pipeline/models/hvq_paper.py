@@ -13,11 +13,13 @@ from pipeline.models.method import EpochHook, Fit, Scorer, Settings, Weights, ti
 from pipeline.models.mlp import Mlp, train_mlp
 from pipeline.models.networks import restored, to_tensor, weights_of
 from pipeline.models.quantiser import Quantiser, masked_mse
-from pipeline.models.tcn import Linear, Stage
+from pipeline.models.layers import Linear
+from pipeline.models.narrow_product import WIDTH
+from pipeline.models.tcn import Stage
 from pipeline.scores import FrameScores
 from pipeline.segments import Floats
 
-WIDTH, LAYERS = 32, 10
+LAYERS = 10
 RECONSTRUCTION = 0.002
 EPOCHS, RATE, DECAY = 20, 1e-3, 1e-4
 CLASSIFIER_WIDTH, CLASSIFIER_EPOCHS, CLASSIFIER_RATE = 64, 15, 1e-5
@@ -26,9 +28,9 @@ CLASSIFIER_WIDTH, CLASSIFIER_EPOCHS, CLASSIFIER_RATE = 64, 15, 1e-5
 class Autoencoder(nn.Module):
     def __init__(self, features: int, sizes: list[int], generator: torch.Generator) -> None:
         super().__init__()
-        self.encoder = nn.ModuleList(Stage(n, WIDTH, LAYERS, generator) for n in (features, WIDTH))
+        self.encoder = nn.ModuleList(Stage(n, LAYERS, generator) for n in (features, WIDTH))
         self.quantiser = Quantiser(sizes, WIDTH)
-        self.decoder = nn.ModuleList(Stage(WIDTH, WIDTH, LAYERS, generator) for _ in range(2))
+        self.decoder = nn.ModuleList(Stage(WIDTH, LAYERS, generator) for _ in range(2))
         self.output = Linear(WIDTH, features, generator)
 
     def encode(self, x: Tensor, mask: Tensor | None = None) -> Tensor:

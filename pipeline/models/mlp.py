@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from pipeline.models.tcn import Linear
+from pipeline.models.layers import Linear
 
 BATCH = 256
 

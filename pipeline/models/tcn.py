@@ -1,101 +1,44 @@
-"""An MS-TCN stage (Abu Farha and Gall, CVPR 2019), time-major.
-
-At a width of 32, `nn.Conv1d` spends most of its time outside the arithmetic. Here a dilated
-convolution is three matrix products on shifted rows, and the whole stage is one autograd node.
-"""
-
-from typing import Any
+"""An MS-TCN stage (Abu Farha and Gall, CVPR 2019) on time-major frames."""
 
 import torch
 from torch import Tensor, nn
 
-
-class _ResidualLayers(torch.autograd.Function):
-    """x ← x + mix(ReLU(conv3(x, dilation 2^i))) for each layer i, with zero padding."""
-
-    @staticmethod
-    def forward(
-        ctx: Any,
-        x: Tensor,  # (frames, width)
-        mask: Tensor | None,  # (frames, 1), zero on padding
-        taps: Tensor,  # (layers, 3, width in, width out): past, present, future
-        tap_bias: Tensor,
-        mix: Tensor,  # (layers, width in, width out)
-        mix_bias: Tensor,
-    ) -> Tensor:
-        ctx.inputs, ctx.hiddens = [], []
-        for layer, (past, present, future) in enumerate(taps):
-            shift = 2**layer
-            if mask is not None:
-                x = x * mask
-            hidden = torch.addmm(tap_bias[layer], x, present)
-            if shift < len(x):
-                hidden[shift:].addmm_(x[:-shift], past)
-                hidden[:-shift].addmm_(x[shift:], future)
-            hidden.relu_()
-            if any(ctx.needs_input_grad):
-                ctx.inputs.append(x)
-                ctx.hiddens.append(hidden)
-            x = (x + mix_bias[layer]).addmm_(hidden, mix[layer])
-        ctx.save_for_backward(mask, taps, mix)
-        return x
-
-    @staticmethod
-    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        mask, taps, mix = ctx.saved_tensors
-        grad = grad_outputs[0].clone(memory_format=torch.contiguous_format)
-        grad_taps, grad_mix = torch.zeros_like(taps), torch.empty_like(mix)
-        grad_tap_bias, grad_mix_bias = torch.empty_like(mix[:, 0]), torch.empty_like(mix[:, 0])
-        taps_back, mix_back = taps.mT.contiguous(), mix.mT.contiguous()
-        for layer in reversed(range(len(taps))):
-            shift, x, hidden = 2**layer, ctx.inputs.pop(), ctx.hiddens.pop()
-            past, present, future = taps_back[layer]
-            torch.mm(hidden.T, grad, out=grad_mix[layer])
-            torch.sum(grad, 0, out=grad_mix_bias[layer])
-            grad_hidden = torch.ops.aten.threshold_backward(grad @ mix_back[layer], hidden, 0)
-            torch.sum(grad_hidden, 0, out=grad_tap_bias[layer])
-            torch.mm(x.T, grad_hidden, out=grad_taps[layer, 1])
-            grad.addmm_(grad_hidden, present)
-            if shift < len(x):
-                torch.mm(x[:-shift].T, grad_hidden[shift:], out=grad_taps[layer, 0])
-                torch.mm(x[shift:].T, grad_hidden[:-shift], out=grad_taps[layer, 2])
-                grad[:-shift].addmm_(grad_hidden[shift:], past)
-                grad[shift:].addmm_(grad_hidden[:-shift], future)
-            if mask is not None:
-                grad *= mask
-        return grad, None, grad_taps, grad_tap_bias, grad_mix, grad_mix_bias
-
-
-def uniform(fan_in: int, shape: tuple[int, ...], generator: torch.Generator) -> nn.Parameter:
-    """The distribution that `nn.Linear` and `nn.Conv1d` start from, off the global generator."""
-    bound = fan_in**-0.5
-    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound, generator=generator))
-
-
-class Linear(nn.Module):
-    """A 1×1 convolution on time-major frames."""
-
-    def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
-        super().__init__()
-        self.weight = uniform(inputs, (inputs, outputs), generator)
-        self.bias = uniform(inputs, (outputs,), generator)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x @ self.weight + self.bias
+from pipeline.models.layers import Linear, uniform
+from pipeline.models.narrow_product import WIDTH
+from pipeline.models.tcn_cpu import ResidualLayers
 
 
 class Stage(nn.Module):
-    """A 1×1 convolution to `width`, then residual layers of doubling dilation."""
+    """A 1×1 convolution to WIDTH, then residual layers of doubling dilation."""
 
-    def __init__(self, inputs: int, width: int, layers: int, generator: torch.Generator) -> None:
+    def __init__(self, inputs: int, layers: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.entry = Linear(inputs, width, generator)
-        self.taps = uniform(3 * width, (layers, 3, width, width), generator)
-        self.tap_bias = uniform(3 * width, (layers, width), generator)
-        self.mix = uniform(width, (layers, width, width), generator)
-        self.mix_bias = uniform(width, (layers, width), generator)
+        self.entry = Linear(inputs, WIDTH, generator)
+        self.taps = uniform(
+            3 * WIDTH, (layers, 3, WIDTH, WIDTH), generator
+        )  # past, present, future
+        self.tap_bias = uniform(3 * WIDTH, (layers, WIDTH), generator)
+        self.mix = uniform(WIDTH, (layers, WIDTH, WIDTH), generator)
+        self.mix_bias = uniform(WIDTH, (layers, WIDTH), generator)
+        self._scratch = torch.empty(0)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """(frames, inputs) → (frames, width). Rows under a zero mask affect no other row."""
+        """(frames, inputs) → (frames, WIDTH). Rows under a zero mask affect no other row."""
+        x = self.entry(x)
         weights = self.taps, self.tap_bias, self.mix, self.mix_bias
-        return _ResidualLayers.apply(self.entry(x), mask, *weights)
+        if mask is None and x.is_cpu:
+            return ResidualLayers.apply(x, self._room_for(x) if x.requires_grad else None, *weights)
+        for layer, (taps, tap_bias, mix, mix_bias) in enumerate(zip(*weights, strict=True)):
+            shift = 2**layer
+            padded = nn.functional.pad(x if mask is None else x * mask, (0, 0, shift, shift))
+            neighbours = torch.cat([padded[n * shift :][: len(x)] for n in range(3)], dim=1)
+            hidden = torch.addmm(tap_bias, neighbours, taps.flatten(0, 1)).relu()
+            x = x + torch.addmm(mix_bias, hidden, mix)
+        return x
+
+    def _room_for(self, x: Tensor) -> Tensor:
+        """Memory for every layer's values, kept between steps: fresh pages cost a third more."""
+        size = (2 * len(self.taps) + 1) * x.numel()
+        if len(self._scratch) < size:
+            self._scratch = torch.empty(size)
+        return self._scratch[:size]

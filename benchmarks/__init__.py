@@ -1,0 +1,1 @@
+"""Accuracy and speed benchmarks. Run them as `python -m benchmarks.<name>`."""
