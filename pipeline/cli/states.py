@@ -1,5 +1,102 @@
 """`hvq states`."""
 
+import json
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="Find an action and the object's states before and after it.", no_args_is_help=True)
+from pipeline.cli.options import AsJson, Out, ParamsFile, Settings, Tracking, print_table
+from pipeline.parameters import parse_settings
+from pipeline.states.config import StatesConfig
+from pipeline.tracking import Tracker
+
+app = typer.Typer(
+    help="Find an action and the object's states before and after it.", no_args_is_help=True
+)
+
+TRUTH_HELP = "A CSV of true labels: clip, start, stop, and label (before, action or after)."
+Boxes = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="For videos: a CSV of detections (clip, frame, x1, y1, x2, y2), or a folder with a "
+        "<clip>.csv for each. By default, boxes.csv or <clip>.csv beside the videos.",
+    ),
+]
+Truth = Annotated[Path | None, typer.Option(metavar="FILE", help=f"{TRUTH_HELP} For scoring only.")]
+
+
+def _given(boxes: Path | None, truth: Path | None) -> dict[str, Path]:
+    return {key: path for key, path in (("data.boxes", boxes), ("data.truth", truth)) if path}
+
+
+def _print_precision(scores: dict[str, float]) -> None:
+    rows = [(key.split("_")[0], f"{scores[key]:.3f}") for key in scores if "precision" in key]
+    print_table(f"Precision on {scores['scored_clips']} labelled clips", ["", "precision"], rows)
+
+
+def _print_summary(scores: dict[str, float], out: Path) -> None:
+    if "scored_clips" in scores:
+        _print_precision(scores)
+    skipped = f", skipped {scores['skipped_clips']}" if scores["skipped_clips"] else ""
+    typer.echo(f"Labelled {scores['clips']} clip(s){skipped}")
+    typer.echo(f"Results: {out / 'actions.csv'}, {out / 'states.csv'}")
+    typer.echo(f"Report: {out / 'report.html'}")
+
+
+@app.command()
+def fit(
+    clips: Annotated[
+        Path, typer.Argument(help="A folder of .npz clips, of feature sequences, or of videos.")
+    ],
+    out: Out,
+    boxes: Boxes = None,
+    truth: Truth = None,
+    settings: Settings = None,
+    params: ParamsFile = None,
+    tracking: Tracking = True,
+) -> None:
+    """Find the action and the two states in unlabelled clips of one manipulation.
+
+    Useful keys for --set: data.fps, fit.method (joint, separate, constraints or kmeans),
+    fit.beta, clips.tracklet_seconds, clips.min_score, extract.backbone and seed.
+    """
+    config = StatesConfig.load(params, settings).updated(_given(boxes, truth))
+    from pipeline.states.commands import fit_clips
+
+    _print_summary(fit_clips(clips, out, config, Tracker(Path()) if tracking else None), out)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="The folder that `fit` wrote, or its model/.")],
+    clips: Annotated[list[Path], typer.Argument(help="New clips, or folders of them.")],
+    out: Out,
+    boxes: Boxes = None,
+    truth: Truth = None,
+    settings: Settings = None,
+    tracking: Tracking = True,
+) -> None:
+    """Label new clips with a saved model."""
+    values = parse_settings(settings or []) | _given(boxes, truth)
+    from pipeline.states.commands import predict_clips
+
+    tracker = Tracker(Path()) if tracking else None
+    _print_summary(predict_clips(model, clips, out, values, tracker), out)
+
+
+@app.command()
+def evaluate(
+    truth: Annotated[Path, typer.Argument(help=TRUTH_HELP)],
+    results: Annotated[Path, typer.Argument(help="A folder with actions.csv and states.csv.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score results against true labels: action precision and state precision."""
+    from pipeline.states.results import score_folder
+
+    scores = score_folder(truth, results)
+    if as_json:
+        typer.echo(json.dumps(scores, indent=2))
+    else:
+        _print_precision(scores)

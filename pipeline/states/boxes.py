@@ -1,0 +1,121 @@
+"""Read a detector's boxes from CSV: one table for all clips, or a table for each."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.console import note
+from pipeline.data.activity import some
+from pipeline.data.annotations.tables import Row
+from pipeline.data.layout import child
+from pipeline.errors import UserError, reading
+from pipeline.states.rows import (
+    CLIP_COLUMN,
+    clip_named,
+    index_in,
+    number_in,
+    read_rows,
+    spellings,
+    text_in,
+)
+
+COLUMNS = {
+    "clip": CLIP_COLUMN,
+    "frame": ("frame", "frameid", "frameindex", "frameidx", "framenumber"),
+    "time": ("time", "times", "seconds", "timeseconds"),
+    "x1": ("x1", "xmin", "left", "bbleft", "x"),
+    "y1": ("y1", "ymin", "top", "bbtop", "y"),
+    "x2": ("x2", "xmax", "right"),
+    "y2": ("y2", "ymax", "bottom"),
+    "width": ("width", "w", "bbwidth"),
+    "height": ("height", "h", "bbheight"),
+    "score": ("score", "confidence", "conf"),
+}
+CURE = "give a table with the columns clip, frame (or time), x1, y1, x2 and y2"
+
+
+class Box(NamedTuple):
+    position: float  # a frame's number, or its time
+    corners: tuple[float, float, float, float]
+    line: int
+
+
+@dataclass(frozen=True)
+class Detections:
+    """One clip's boxes."""
+
+    file: Path
+    boxes: list[Box]
+    in_seconds: bool
+    in_fractions: bool  # of the frame's width and height, not in pixels
+
+
+def _box(row: Row, line: int) -> Box:
+    x1, y1 = number_in(row, "x1", line), number_in(row, "y1", line)
+    if {"x2", "y2"} <= row.keys():
+        x2, y2 = number_in(row, "x2", line), number_in(row, "y2", line)
+    elif {"width", "height"} <= row.keys():
+        x2, y2 = x1 + number_in(row, "width", line), y1 + number_in(row, "height", line)
+    else:
+        raise UserError(f"has neither x2 and y2 nor width and height; {CURE}")
+    if x2 < x1 or y2 < y1:
+        raise UserError(f"line {line} has a box of negative size; give the top left corner first")
+    if "frame" not in row and "time" not in row:
+        raise UserError(f"has no column named frame or time; {CURE}")
+    position = index_in(row, "frame", line) if "frame" in row else number_in(row, "time", line)
+    return Box(position, (x1, y1, x2, y2), line)
+
+
+def _read(
+    path: Path, clips: list[str], owner: str | None, min_score: float | None
+) -> dict[str, Detections]:
+    """`owner` is the clip that all rows belong to, if the file is named after one."""
+    needed = ["x1", "y1"] + ["clip"] * (owner is None) + ["score"] * (min_score is not None)
+    by_clip: dict[str, list[Box]] = defaultdict(list)
+    names, empty = spellings(clips), 0
+    with reading(path, CURE):
+        rows = read_rows(path, COLUMNS, tuple(needed), CURE)
+        for line, row in rows.items():
+            if min_score is not None and number_in(row, "score", line) < min_score:
+                continue
+            box = _box(row, line)
+            if box.corners[0] == box.corners[2] or box.corners[1] == box.corners[3]:
+                empty += 1
+            else:
+                written = owner or text_in(row, "clip", line)
+                by_clip[clip_named(written, names) or written].append(box)
+    if empty:
+        note(f"{path}: left out {empty} boxes without an area")
+    if strays := sorted(by_clip.keys() - set(clips)):
+        note(f"{path}: boxes without a video: {some(strays)}")
+    in_seconds = not any("frame" in row for row in rows.values())
+    in_fractions = all(max(box.corners) < 2 for boxes in by_clip.values() for box in boxes)
+    return {
+        name: Detections(path, by_clip[name], in_seconds, in_fractions)
+        for name in clips
+        if name in by_clip
+    }
+
+
+def find_boxes(
+    videos: Mapping[str, Path], given: str | None, min_score: float | None
+) -> dict[str, Detections] | None:
+    """From the given table or folder, else from beside the videos. None if there is no table."""
+    if given and not Path(given).is_dir():
+        file = Path(given)
+        return _read(file, list(videos), file.stem if file.stem in videos else None, min_score)
+    folders: dict[Path, list[str]] = defaultdict(list)
+    for name, video in videos.items():
+        folders[Path(given) if given else video.parent].append(name)
+    tables = []
+    for folder, names in folders.items():
+        if shared := child(folder, "boxes.csv"):
+            tables.append(_read(shared, names, None, min_score))
+        else:
+            files = {name: folder / f"{name}.csv" for name in names}
+            tables += [_read(f, [n], n, min_score) for n, f in files.items() if f.is_file()]
+    if given and not tables:
+        raise UserError(f"{given} holds no boxes; add boxes.csv, or a <clip>.csv for each video")
+    return {name: found for table in tables for name, found in table.items()} if tables else None

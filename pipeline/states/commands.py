@@ -1,0 +1,95 @@
+"""Fitting and predicting, from the user's files to an output folder."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import UserError
+from pipeline.output import OutputFolder
+from pipeline.states.config import StatesConfig
+from pipeline.states.inputs import Inputs, read_clips
+from pipeline.states.model import StateModel, fit_model
+from pipeline.states.page import states_page
+from pipeline.states.precision import Found, Truth, precisions
+from pipeline.states.results import result_tables
+from pipeline.states.saved import FOLDER, load_model, model_files
+from pipeline.states.truth import read_truth
+from pipeline.tracking import Log, Tracker, tracked
+
+EXPERIMENT = "hvq-states"
+PAGE, SCORES = "report.html", "scores.json"
+RESULTS = ("actions.csv", "states.csv", "tracklets.csv", "skipped.csv", SCORES, PAGE)
+# All other parameters shaped the model, and so cannot change after it is fitted.
+FREE_TO_PREDICT = (
+    *("data.boxes", "data.truth", "data.fps", "data.frames_in", "data.empty_rows"),
+    *("clips.min_score", "extract.weights", "run.jobs", "train.device"),
+)
+
+
+def _output(out: Path, sources: Sequence[Path]) -> OutputFolder:
+    if any(source.resolve() == out.resolve() for source in sources):
+        raise UserError(f"--out {out} is the folder of clips; choose another")
+    return OutputFolder(out)
+
+
+def _truths(config: StatesConfig, inputs: Inputs) -> dict[str, Truth]:
+    names = [*(clip.name for clip in inputs.clips), *inputs.skipped]
+    return read_truth(Path(config.data.truth), names) if config.data.truth else {}
+
+
+def _results(
+    model: StateModel, inputs: Inputs, truths: Mapping[str, Truth], log: Log
+) -> dict[str, bytes]:
+    """The files to write. The scores also go to the log."""
+    labellings = model.label(inputs.clips)
+    found = {c.name: Found.of(c, one) for c, one in zip(inputs.clips, labellings, strict=True)}
+    log.metrics |= {"clips": len(found), "skipped_clips": len(inputs.skipped)}
+    if truths:
+        log.metrics |= precisions(truths, found)
+    texts = result_tables(inputs.clips, labellings, found, inputs.skipped)
+    texts[SCORES] = json.dumps(log.metrics, indent=2) + "\n"
+    texts[PAGE] = states_page(inputs, found, truths, log.metrics, model.method)
+    return {name: text.encode(errors="replace") for name, text in texts.items()}
+
+
+def fit_clips(
+    clips: Path, out: Path, config: StatesConfig, tracker: Tracker | None
+) -> dict[str, float]:
+    output = _output(out, [clips])
+    params = config.flat() | {"data.root": clips}
+    name = f"fit {clips.resolve().name} ({config.fit.method})"
+    with output.locked(), tracked(tracker, EXPERIMENT, name, params) as log:
+        inputs = read_clips([clips], config, output.private)
+        truths = _truths(config, inputs)  # read now, so that a fault in them costs no time
+        model, solution = fit_model(inputs.clips, config.fit, config.seed)
+        if solution:
+            log.metrics["objective"] = float(f"{solution.objective:.9g}")
+            log.curves |= solution.curves
+        files = _results(model, inputs, truths, log) | model_files(model, config, inputs.form)
+        output.write(files)
+        log.artifacts += [out / name for name in (*RESULTS, FOLDER)]
+        return dict(log.metrics)
+
+
+def predict_clips(
+    folder: Path,
+    sources: Sequence[Path],
+    out: Path,
+    settings: Mapping[str, Any],
+    tracker: Tracker | None,
+) -> dict[str, float]:
+    model, fitted, form = load_model(folder)
+    config = fitted.updated(settings)
+    for key, value in fitted.flat().items():
+        if key not in FREE_TO_PREDICT and config.flat()[key] != value:
+            raise UserError(f"{key} is {value} in this model; fit another to change it")
+    if (out / FOLDER / "model.json").exists():
+        raise UserError(f"--out {out} holds the results of a fit, which would be lost; use another")
+    output = _output(out, sources)
+    params = config.flat() | {"model": folder}
+    with output.locked(), tracked(tracker, EXPERIMENT, "predict", params) as log:
+        inputs = read_clips(sources, config, output.private, form)
+        output.write(_results(model, inputs, _truths(config, inputs), log))
+        log.artifacts += [out / name for name in RESULTS]
+        return dict(log.metrics)

@@ -1,0 +1,89 @@
+"""The page that shows each clip as before, action, after."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pipeline.console import track
+from pipeline.report.colours import style
+from pipeline.report.page import render
+from pipeline.states.clips import Clip
+from pipeline.states.inputs import Inputs
+from pipeline.states.precision import Found, Truth, action_precision, state_precision
+
+ACTION = 0  # the states are 1 and 2
+KINDS = {1: "before", ACTION: "action", 2: "after"}
+COLOURS = {1: 0, ACTION: 5, 2: 2}  # blue, red and green in the palette
+
+
+def _lane(spans: list[tuple[float, float, int]], origin: float) -> dict[str, list[float]]:
+    return {
+        "starts": [start - origin for start, _, _ in spans],
+        "stops": [stop - origin for _, stop, _ in spans],
+        "values": [kind for _, _, kind in spans],
+    }
+
+
+def _true_spans(clip: Clip, truth: Truth) -> list[tuple[float, float, int]]:
+    if truth.tracklets:
+        states = [
+            (start, stop, state)
+            for m, (start, stop) in enumerate(clip.tracklet_spans.tolist())
+            if (state := truth.tracklets.get(m))
+        ]
+    else:
+        states = [(*span, state) for state, spans in truth.states.items() for span in spans]
+    return states + [(*span, ACTION) for span in truth.actions]
+
+
+def _entry(clip: Clip, found: Found, truth: Truth | None) -> dict[str, Any]:
+    times = np.unique(clip.action_times)
+    half = float(np.median(np.diff(times))) / 2 if len(times) > 1 else 0.2
+    start = float(min(times[0] - half, clip.tracklet_spans.min()))
+    stop = float(max(times[-1] + half, clip.tracklet_spans.max()))
+    # A clip that lies far from time 0 would be drawn as a sliver.
+    origin = 0.0 if -half <= start <= stop - start else start
+    early, late = found.time - half, found.time + half
+    phases = [(max(start, origin), early, 1), (early, late, ACTION), (late, stop, 2)]
+    entry = {
+        "name": clip.name,
+        "rate": 1,
+        "frames": stop - origin,
+        "time": found.time,
+        "place": (found.time - start) / (stop - start),
+        "phases": _lane(phases, origin),
+        "tracklets": _lane([(t.start, t.stop, t.state) for t in found.tracklets], origin),
+    }
+    if truth:
+        entry["truth"] = _lane(_true_spans(clip, truth), origin)
+        entry["precision"] = action_precision(truth, found) + state_precision(truth, found)
+    return entry
+
+
+def states_page(
+    inputs: Inputs,
+    found: Mapping[str, Found],
+    truths: Mapping[str, Truth],
+    scores: Mapping[str, float],
+    method: str,
+) -> str:
+    entries = [_entry(clip, found[clip.name], truths.get(clip.name)) for clip in inputs.clips]
+    if inputs.videos:
+        from pipeline.states.stills import stills
+
+        for clip, entry in zip(track(inputs.clips, "Taking stills"), entries, strict=True):
+            entry["stills"] = stills(inputs.videos[clip.name], clip, found[clip.name])
+    kinds = {
+        value: {"name": name, "style": style(COLOURS[value]), "order": order}
+        for order, (value, name) in enumerate(KINDS.items())
+    }
+    content = {
+        "method": method,
+        "unit": "s" if inputs.form.unit == "seconds" else inputs.form.unit,
+        "kinds": kinds,
+        "clips": entries,
+        "skipped": inputs.skipped,
+        "scores": scores,
+    }
+    return render("states.html", content)

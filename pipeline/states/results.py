@@ -1,0 +1,81 @@
+"""The tables of results: writing them, and reading them back to be scored."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import UserError, reading
+from pipeline.files import csv_text
+from pipeline.states.clips import Clip, Labelling
+from pipeline.states.precision import Found, Tracklet, precisions
+from pipeline.states.rows import index_in, number_in, read_rows, text_in
+from pipeline.states.truth import read_truth
+
+ACTIONS = ("clip", "time")
+STATES = ("clip", "start", "stop", "state")
+TRACKLETS = ("clip", "tracklet", "start", "stop", "state")
+BOX = ("x1", "y1", "x2", "y2")
+
+
+def _tracklet_rows(clip: Clip, labelling: Labelling) -> list[list[Any]]:
+    boxes = clip.tracklet_boxes
+    return [
+        [clip.name, m, *span, labelling.states[m], *([] if boxes is None else boxes[m].round(4))]
+        for m, span in enumerate(clip.tracklet_spans)
+    ]
+
+
+def result_tables(
+    clips: Sequence[Clip],
+    labellings: Sequence[Labelling],
+    found: Mapping[str, Found],
+    skipped: Mapping[str, str],
+) -> dict[str, str]:
+    states = [(name, t.start, t.stop, t.state) for name, f in found.items() for t in f.tracklets]
+    tracklets = [row for rows in map(_tracklet_rows, clips, labellings) for row in rows]
+    box = () if clips[0].tracklet_boxes is None else BOX
+    return {
+        "actions.csv": csv_text(ACTIONS, ((name, f.time) for name, f in found.items())),
+        "states.csv": csv_text(STATES, states),
+        "tracklets.csv": csv_text(TRACKLETS + box, tracklets),
+        "skipped.csv": csv_text(("clip", "reason"), skipped.items()),
+    }
+
+
+def _read_actions(path: Path) -> dict[str, Found]:
+    found: dict[str, Found] = {}
+    cure = "give the folder that `hvq states fit` or `predict` wrote"
+    with reading(path, cure):
+        for line, row in read_rows(path, {c: (c,) for c in ACTIONS}, ACTIONS, cure).items():
+            name = text_in(row, "clip", line)
+            if name in found:
+                raise UserError(f"line {line} gives {name} a second action; keep one")
+            found[name] = Found(number_in(row, "time", line))
+        if not found:
+            raise UserError(f"has no rows; {cure}")
+    return found
+
+
+def _add_states(path: Path, header: tuple[str, ...], found: Mapping[str, Found]) -> None:
+    cure = f"give a table with the columns {', '.join(header)}"
+    with reading(path, cure):
+        for line, row in read_rows(path, {c: (c,) for c in header}, header, cure).items():
+            state = index_in(row, "state", line)
+            if row["clip"] not in found or state > 2:
+                raise UserError(f"line {line} needs a clip of actions.csv and the state 1 or 2")
+            number = index_in(row, "tracklet", line) if "tracklet" in row else None
+            start, stop = number_in(row, "start", line), number_in(row, "stop", line)
+            if stop <= start:
+                raise UserError(f"line {line} does not stop after its start; correct it")
+            if state:
+                found[row["clip"]].tracklets.append(Tracklet(start, stop, state, number))
+
+
+def score_folder(truth_file: Path, results: Path) -> dict[str, float]:
+    found = _read_actions(results / "actions.csv")
+    truths = read_truth(truth_file, list(found))
+    if any(truth.tracklets for truth in truths.values()):
+        _add_states(results / "tracklets.csv", TRACKLETS, found)
+    else:
+        _add_states(results / "states.csv", STATES, found)
+    return precisions(truths, found)

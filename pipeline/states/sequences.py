@@ -1,0 +1,76 @@
+"""Clips from plain feature sequences: short windows serve as chunks and as tracklets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pipeline.console import note
+from pipeline.data.activity import in_column_order, read_activity, some
+from pipeline.data.features import read_table
+from pipeline.data.store import FeatureStore
+from pipeline.errors import UserError, reading
+from pipeline.states.clips import Clip
+from pipeline.states.config import StatesConfig
+from pipeline.states.limits import check_clip, check_total
+from pipeline.video.extract import extracted_recordings
+from pipeline.video.files import INDEX
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a model expects of new clips."""
+
+    widths: tuple[int, int]  # of chunks and of tracklets
+    unit: str = "seconds"  # or frames, where no rate is known
+    columns: list[str] | None = None
+
+
+def _extracted_rates(files: Mapping[str, Path]) -> dict[str, float]:
+    """The rates that `hvq extract` stored beside these features, if it made them."""
+    paths = {name: path.resolve().with_suffix("") for name, path in files.items()}
+    roots = {root for path in paths.values() for root in path.parents[1:3]}
+    rates = {
+        root / "features" / name: entry["fps"]
+        for root in roots
+        if (root / INDEX).is_file()
+        for name, entry in extracted_recordings(root).items()
+    }
+    return {name: rates[path] for name, path in paths.items() if path in rates}
+
+
+def read_sequences(
+    files: Mapping[str, Path], config: StatesConfig, scratch: Path, expected: Form | None
+) -> tuple[list[Clip], Form]:
+    data = config.data.for_sequences
+    if expected and data.frames_in == "auto" and not data.window:
+        # A lone short clip cannot show which of its axes is time; the model's width can.
+        shape = read_table(next(iter(files.values())), data).values.shape
+        if shape.count(expected.widths[0]) == 1:
+            data = replace(data, frames_in="rows" if shape[1] == expected.widths[0] else "columns")
+    with TemporaryDirectory(prefix=".partial-", dir=scratch) as folder:
+        findings = read_activity(dict(files), {}, data, Path(folder) / "store", jobs=1)
+        if findings.problems:
+            raise UserError(findings.problems[0])
+        for text in findings.notes:
+            note(text)
+        rates = dict.fromkeys(files, data.fps) if data.fps else findings.fps
+        rates = _extracted_rates(files) | rates
+        if not rates:
+            note("no rate is known, so times are frame numbers; set data.fps for seconds")
+        elif missing := [name for name in files if name not in rates]:
+            raise UserError(f"only some clips state their rate, not {some(missing)}; set data.fps")
+
+        store, hop = FeatureStore.open(Path(folder) / "store"), data.hop if data.window else 1
+        columns = expected.columns if expected else store.columns
+        lengths = config.clips.chunk_seconds, config.clips.tracklet_seconds
+        clips, values = [], 0
+        for name, frames in zip(store.recordings, store.sequences(), strict=True):
+            ordered = in_column_order(frames, store.columns, columns)
+            clip = Clip.from_sequence(name, ordered, rates.get(name, 1) / hop, *lengths)
+            with reading(files[name], "export it again"):
+                check_clip(len(clip.action_times), len(clip.tracklet_spans))
+            values += clip.action_features.size + clip.tracklet_features.size
+            check_total(values)
+            clips.append(clip)
+    return clips, Form((store.width, store.width), "seconds" if rates else "frames", columns)
