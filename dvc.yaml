@@ -20,6 +20,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/download.py
       - pipeline/workflow/workspace.py
       - stages/common.py
@@ -38,6 +39,7 @@ stages:
       - data.hop
       - data.mapping
       - data.tier
+      - extract
     deps:
       - ${data.root}
       - output/source
@@ -59,15 +61,26 @@ stages:
       - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/files.py
+      - pipeline/jobs.py
+      - pipeline/models/devices.py
+      - pipeline/output.py
       - pipeline/parameters.py
       - pipeline/segments.py
+      - pipeline/threads.py
       - pipeline/tracking.py
+      - pipeline/video
       - pipeline/workflow/download.py
       - pipeline/workflow/prepare.py
+      - pipeline/workflow/videos.py
       - pipeline/workflow/workspace.py
       - stages/common.py
       - stages/prepare.py
-    outs: [output/features, output/label_counts.json, output/truth.json, output/dataset.json]
+    outs:
+      - output/features
+      - output/recipe.json
+      - output/label_counts.json
+      - output/truth.json
+      - output/dataset.json
 
   train:
     cmd: python -m stages.train
@@ -92,6 +105,7 @@ stages:
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/training.py
+      - pipeline/video/config.py
       - pipeline/workflow/train.py
       - pipeline/workflow/trained.py
       - pipeline/workflow/workspace.py
@@ -104,9 +118,10 @@ stages:
 
   decode:
     cmd: python -m stages.decode
-    params: [decode, fifa, asot, data.name, data.window, data.hop]
+    params: [decode, fifa, asot, data.name]
     deps:
       - output/features
+      - output/recipe.json
       - output/trained
       - pipeline/config.py
       - pipeline/console.py
@@ -124,6 +139,7 @@ stages:
       - pipeline/segments.py
       - pipeline/threads.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decode.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/trained.py
@@ -158,6 +174,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
       - pipeline/workflow/workspace.py
@@ -189,6 +206,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
       - pipeline/workflow/workspace.py
@@ -218,6 +236,7 @@ stages:
       - output/evaluation.json
       - output/matching.json
       - output/models
+      - output/recipe.json
       - output/trained
       - output/truth.json
       - pipeline/config.py
@@ -233,17 +252,23 @@ stages:
       - pipeline/errors.py
       - pipeline/evaluation
       - pipeline/files.py
+      - pipeline/jobs.py
+      - pipeline/models/devices.py
+      - pipeline/output.py
       - pipeline/parameters.py
       - pipeline/report/colours.py
       - pipeline/report/insights.py
       - pipeline/report/page.py
       - pipeline/report/templates
       - pipeline/segments.py
+      - pipeline/threads.py
       - pipeline/tracking.py
+      - pipeline/video
       - pipeline/workflow/content.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
       - pipeline/workflow/report.py
+      - pipeline/workflow/videos.py
       - pipeline/workflow/workspace.py
       - stages/common.py
       - stages/report.py

@@ -11,6 +11,15 @@ data:
   hop: 10
   mapping: mapping.txt
   tier: null
+extract:  # for a folder of videos
+  backbone: resnet50
+  weights: .none
+  size: 160
+  rate: 5
+  columns: 64
+  flow: dis
+  stride: 1
+  fps: null
 vq:
   codebooks: null  # fine to coarse, such as [2K, K] or [14, 7]
 train:

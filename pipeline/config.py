@@ -17,6 +17,7 @@ from pipeline.parameters import (
     parameter,
     path,
 )
+from pipeline.video.config import Extract
 
 MAX_CODES = 1000
 
@@ -162,6 +163,7 @@ class Run(Parameters):
 class Config(Parameters):
     seed: int = parameter(0, integer(0))
     data: Data = field(default_factory=Data)
+    extract: Extract = field(default_factory=Extract)
     vq: Vq = field(default_factory=Vq)
     train: Train = field(default_factory=Train)
     asot: Asot = field(default_factory=Asot)

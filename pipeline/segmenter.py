@@ -140,8 +140,9 @@ class Segmenter:
             return self._decode(self._scorer(features), config)
 
     def save(self, folder: str | Path) -> None:
-        params = self.config.flat(*PARAMS, "data.window", "data.hop")
-        replace(self._fitted(), params=params).save(Path(folder))
+        model = self._fitted()
+        params = model.params | self.config.flat(*PARAMS, "data.window", "data.hop")
+        replace(model, params=params).save(Path(folder))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

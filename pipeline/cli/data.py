@@ -11,7 +11,8 @@ def check(data: DataArgument, settings: Settings = None, params: ParamsFile = No
     from pipeline.workflow.check import HEADER, check_data
 
     rows, notes, problems = check_data(config)
-    print_table(f"Found in {data}", HEADER, rows)
+    if rows:
+        print_table(f"Found in {data}", HEADER, rows)
     for text in notes:
         typer.echo(f"Note: {text}")
     for text in problems:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from pipeline.data.labels import (
     read_mapping,
     to_segments,
 )
-from pipeline.data.layout import Layout
+from pipeline.data.layout import EXTRACTION, Layout
 from pipeline.data.store import FeatureStore
 from pipeline.errors import UserError, reading
 from pipeline.files import digest, digest_code, read_json, remove, write_json
@@ -34,6 +35,8 @@ class DataSet:
     stores: dict[str, FeatureStore] = field(default_factory=dict)
     truth: dict[str, Labelled] = field(default_factory=dict)
     fps: dict[str, dict[str, float]] = field(default_factory=dict)  # by activity and recording
+    videos: dict[str, dict[str, str]] = field(default_factory=dict)  # likewise
+    recipe: dict[str, Any] = field(default_factory=dict)  # the parameters that made the features
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -64,6 +67,10 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
             f"data.mapping={config.data.mapping}: {layout.root} has no such file"
         )
     candidates = _candidates(layout, config.data.tier, dataset)
+    dataset.recipe = config.flat("data.window", "data.hop")
+    extracted_fps = _read_extraction(layout, dataset)
+    if extracted_fps:
+        config = config.updated({"data.frames_in": "rows"})
 
     for stale in set(stores.glob("*")) - {stores / activity for activity in layout.recordings}:
         remove(stale)
@@ -73,12 +80,29 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
         )
         dataset.notes += [f"{activity}: {note}" for note in findings.notes]
         dataset.problems += findings.problems
+        findings.fps |= extracted_fps.get(activity, {})
         if findings.samples:
             dataset.stores[activity] = FeatureStore.open(stores / activity)
             _add_labels(
                 dataset, activity, candidates[activity], findings, Vocabulary(mapping), config.data
             )
     return dataset
+
+
+def _read_extraction(layout: Layout, dataset: DataSet) -> dict[str, dict[str, float]]:
+    """Note the videos and settings that the features came from, and return their rates."""
+    path = layout.root / EXTRACTION
+    if not path.exists():
+        return {}
+    index, rates = read_json(path), {}
+    with reading(path, "extract the videos again"):
+        dataset.recipe |= {f"extract.{key}": value for key, value in index["settings"].items()}
+        for activity, files in layout.recordings.items():
+            entries = index["recordings"]
+            found = {n: e for n in files if (e := entries.get(f"{activity}/{n}") or entries.get(n))}
+            dataset.videos[activity] = {name: entry["video"] for name, entry in found.items()}
+            rates[activity] = {name: entry["fps"] for name, entry in found.items()}
+    return rates
 
 
 def _candidates(layout: Layout, tier: str | None, dataset: DataSet) -> dict[str, Candidates]:

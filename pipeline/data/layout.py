@@ -13,6 +13,7 @@ LABEL_FOLDERS = ("groundtruth", "labels")
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mapping", "splits", "mlruns", "mlartifacts", "__pycache__")
 NOT_RECORDINGS = (*LABEL_FOLDERS, "mapping", "readme", "license", "names")
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+EXTRACTION = "extraction.json"  # beside features that were extracted from video
 BREAKFAST_NAME = re.compile(r"P\d+_[a-z]+\d+_P\d+_([a-z]+)")
 
 

@@ -9,12 +9,12 @@ from torch.nn.functional import normalize, one_hot
 
 from pipeline.console import track
 from pipeline.models.graphs import PaddedStep
+from pipeline.models.layers import Linear
 from pipeline.models.method import EpochHook, Fit, Scorer, Settings, Weights, time_order
 from pipeline.models.mlp import Mlp, train_mlp
+from pipeline.models.narrow_product import WIDTH
 from pipeline.models.networks import restored, to_tensor, weights_of
 from pipeline.models.quantiser import Quantiser, masked_mse
-from pipeline.models.layers import Linear
-from pipeline.models.narrow_product import WIDTH
 from pipeline.models.tcn import Stage
 from pipeline.scores import FrameScores
 from pipeline.segments import Floats

@@ -18,8 +18,7 @@ BLOCK = 8 if binding.get_host_cpu_features().get("avx512f") else 3  # rows that 
 ROW = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-@intrinsic(prefer_literal=True)
-def _add_rows(_: Any, out: Any, a: Any, b: Any, first: Any, count: Any) -> Any:
+def _type_add_rows(_: Any, out: Any, a: Any, b: Any, first: Any, count: Any) -> Any:
     """out[first : first + count] += a[first : first + count] @ b, for a constant `count`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -56,6 +55,9 @@ def _add_rows(_: Any, out: Any, a: Any, b: Any, first: Any, count: Any) -> Any:
             builder.store(builder.load(total), whole_row(0, row), align=4)
 
     return types.none(out, a, b, types.intp, count), generate
+
+
+_add_rows: Any = intrinsic(prefer_literal=True)(_type_add_rows)
 
 
 @njit(cache=True)

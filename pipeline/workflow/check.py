@@ -10,6 +10,7 @@ from pipeline.data.layout import find_layout
 from pipeline.errors import UserError
 from pipeline.training import codebook_sizes, requested_steps
 from pipeline.workflow import download
+from pipeline.workflow.videos import check_videos, videos_of
 from pipeline.workflow.workspace import Workspace
 
 HEADER = (
@@ -32,6 +33,10 @@ def check_data(config: Config) -> tuple[list[tuple[object, ...]], list[str], lis
         workspace = Workspace(Path(scratch), Path(scratch), Path(scratch))
         download.STAGE.run(config, workspace, None)
         layout = find_layout(download.data_folder(config, workspace), config.data.mapping)
+        if videos := videos_of(layout):
+            seconds, problems = check_videos(videos)
+            found = f"{len(videos)} videos, {seconds:.0f} s in all"
+            return [], [found, "labels are checked once the features are extracted"], problems
         dataset = read_dataset(layout, config, workspace / "features", workspace / "stamps")
 
     rows: list[tuple[object, ...]] = []

@@ -11,6 +11,7 @@ from pipeline.files import read_json
 from pipeline.report.colours import style
 from pipeline.report.insights import transitions, typical_segments, unusual_recordings
 from pipeline.workflow.decoded import Trial, load_trials
+from pipeline.workflow.videos import add_videos
 from pipeline.workflow.workspace import Workspace
 
 
@@ -82,6 +83,8 @@ def report_content(config: Config, workspace: Workspace) -> dict[str, Any]:
             _add_truth(
                 content, trial, Labelled.from_json(truths[activity]), matched[activity]["pairs"][0]
             )
+        if videos := dataset["videos"].get(activity):
+            add_videos(content, videos, config.updated(read_json(workspace / "recipe.json")))
         activities.append(content)
     return {
         "data": dataset["name"],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from pipeline.workflow.decoded import Trial
 from pipeline.workflow.trained import load_scores
 from pipeline.workflow.workspace import Stage, Workspace
 
-WINDOWS = ("data.window", "data.hop")  # stored with the model, since new recordings need them too
 PARALLEL_FRAMES = 500_000  # fewer are decoded before a worker has started
 SHOWN_CODES = 300  # samples of the fine codes that the report gets for each recording
 
@@ -30,6 +30,7 @@ class Job:
     trained: list[Path]  # a folder per seed
     config: Config
     outputs: dict[str, Path]
+    recipe: dict[str, Any]  # how the features were made; new recordings need the same
 
 
 def _decode(folder: Path, config: Config) -> tuple[Model, list[Decoded]]:
@@ -49,7 +50,7 @@ def _trial(job: Job, seed: int, epoch: int | None, model: Model, decoded: list[D
 
 def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial) -> None:
     activity = job.store.folder.name
-    params = job.config.flat(*PARAMS, *WINDOWS)
+    params = job.config.flat(*PARAMS) | job.recipe
     replace(model, columns=job.store.columns, params=params).save(job.outputs["models"] / activity)
     segments, codes = job.outputs["segments"] / activity, job.outputs["codes"] / activity
     segments.mkdir(parents=True)
@@ -94,6 +95,7 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
                 [root / "trained" / activity / str(entry["seed"]) for entry in entries],
                 config,
                 outputs,
+                read_json(root / "recipe.json"),
             )
             for activity, entries in read_json(root / "trained" / "index.json").items()
         ]
@@ -109,4 +111,4 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
 
 
 # The catalogue gives some data sets a default background.
-STAGE = Stage("decode", (*PARAMS, "data.name", *WINDOWS), decode)
+STAGE = Stage("decode", (*PARAMS, "data.name"), decode)

@@ -8,11 +8,16 @@ from pipeline.errors import UserError
 from pipeline.files import read_json, write_json
 from pipeline.tracking import Log
 from pipeline.workflow.download import data_folder
+from pipeline.workflow.videos import extracted_layout, videos_of
 from pipeline.workflow.workspace import Stage, Workspace
 
 
 def prepare(config: Config, workspace: Workspace, log: Log) -> None:
     layout = find_layout(data_folder(config, workspace), config.data.mapping)
+    if videos_of(layout):
+        layout = extracted_layout(layout.root, config, workspace.cache)
+    if layout.problems:
+        raise UserError(layout.problems[0])
     dataset = read_dataset(layout, config, workspace / "features", workspace.cache / "stamps")
     if dataset.problems:
         others = len(dataset.problems) - 1
@@ -21,13 +26,15 @@ def prepare(config: Config, workspace: Workspace, log: Log) -> None:
     for text in dataset.notes:
         note(text)
 
+    write_json(workspace / "recipe.json", dataset.recipe)
     write_json(workspace / "label_counts.json", dataset.label_counts)
     write_json(
         workspace / "truth.json", {a: truth.to_json() for a, truth in dataset.truth.items()}, None
     )
     name = read_json(workspace / "source" / "source.json")["name"]
     write_json(
-        workspace / "dataset.json", {"name": name, "notes": dataset.notes, "fps": dataset.fps}
+        workspace / "dataset.json",
+        {"name": name, "notes": dataset.notes, "fps": dataset.fps, "videos": dataset.videos},
     )
 
     stores = dataset.stores.values()
@@ -49,4 +56,4 @@ READING = (
     "data.mapping",
     "data.tier",
 )
-STAGE = Stage("prepare", ("data.name", "data.root", *READING), prepare)
+STAGE = Stage("prepare", ("data.name", "data.root", *READING, "extract"), prepare)

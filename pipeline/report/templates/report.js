@@ -17,9 +17,11 @@ function showTimelines(activity) {
     const weighted = [...pieces(recording)].map((p) => (p.stop - p.start) * recording.confidence[p.index]);
     recording.meanConfidence = total(weighted) / recording.frames;
   }
+  byId("playable").hidden = !activity.pictures;
   timeline.show({
     recordings: activity.recordings,
     unit: activity.unit,
+    onClick: player,
     sorts: {
       "most unusual": (recording) => -recording.oddness,
       longest: (recording) => -recording.frames / recording.rate,
@@ -42,13 +44,16 @@ function showUnusual({ recordings }) {
 }
 
 function showTypical(activity) {
-  const rates = new Map(activity.recordings.map((recording) => [recording.name, recording.rate]));
-  const cell = ([name, start, stop, confidence]) => {
-    const [from, to] = [start, stop].map((frame) => rounded(frame / rates.get(name)));
+  const recordings = new Map(activity.recordings.map((recording) => [recording.name, recording]));
+  const cell = (step, [name, start, stop, confidence]) => {
+    const recording = recordings.get(name), jpeg = activity.pictures?.[step][name];
+    const [from, to] = [start, stop].map((frame) => rounded(frame / recording.rate));
     const details = `${from} to ${to} ${activity.unit}, confidence ${confidence.toFixed(2)}`;
-    return [timeline.link(name), element("div", details, { className: "quiet" })];
+    const picture = jpeg && element("img", [],
+      { src: `data:image/jpeg;base64,${jpeg}`, alt: activity.steps[step].name, onclick: () => player(recording, start) });
+    return [picture ?? "", timeline.link(name), element("div", details, { className: "quiet" })];
   };
-  const rows = activity.typical.map((found, step) => [activity.steps[step].name, ...found.map(cell)]);
+  const rows = activity.typical.map((found, step) => [activity.steps[step].name, ...found.map((one) => cell(step, one))]);
   byId("typical").replaceChildren(table(["Step", "Most typical", "Second", "Third"], rows));
 }
 
@@ -93,11 +98,12 @@ function showTransitions(activity) {
   });
 }
 
-function showTree({ steps, history }) {
-  const nodes = new Map();
+function showTree({ name, steps, history }) {
+  const root = { id: "root", parent: "", label: plain(name), color: "#eceef1", frames: total(history.code_frames) };
+  const nodes = new Map([["root", root]]);
   history.hierarchy.forEach((ancestors, code) => ancestors.forEach((entry, level) => {
     const id = `${level}/${entry}`, top = level === ancestors.length - 1, step = steps[ancestors.at(-1)];
-    const node = nodes.get(id) ?? { id, frames: 0, color: step.style[0], parent: top ? "" : `${level + 1}/${ancestors[level + 1]}`,
+    const node = nodes.get(id) ?? { id, frames: 0, color: step.style[0], parent: top ? "root" : `${level + 1}/${ancestors[level + 1]}`,
       label: top ? plain(step.name) : `code ${entry}` };
     node.frames += history.code_frames[code];
     nodes.set(id, node);
@@ -107,7 +113,7 @@ function showTree({ steps, history }) {
     type: "icicle", ids: column("id"), labels: column("label"), parents: column("parent"), values: column("frames"),
     branchvalues: "total", sort: false, tiling: { orientation: "v" }, marker: { colors: column("color") },
     hovertemplate: "%{label}: %{value} frames<extra></extra>",
-  }], { height: 100 + 60 * history.hierarchy[0].length, margin: { l: 0, r: 0, t: 24, b: 0 } });
+  }], { height: 70 + 45 * history.hierarchy[0].length, margin: { l: 0, r: 0, t: 24, b: 0 } });
 }
 
 function showTraining(activity) {

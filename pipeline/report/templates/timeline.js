@@ -1,7 +1,8 @@
 // A searchable, sortable timeline. Only one page is drawn, so thousands of recordings stay quick.
 //
 // `view` has `recordings` (each with a name, a rate and a number of frames), `unit`, `sorts`
-// (a key function by title) and `lanes(recording)`. A lane has `segments`, the `kinds` that their
+// (a key function by title), `lanes(recording)`, and perhaps `onClick(recording, frame)`.
+// A lane has `segments`, the `kinds` that their
 // values index, a `height`, and perhaps a `title`, a `confidence` per segment, and `quiet`.
 const timeline = (() => {
   const PAGE = 12, GAP = 0.55;
@@ -21,12 +22,13 @@ const timeline = (() => {
       if (!traces.has(key)) {
         traces.set(key, { type: "bar", orientation: "h", name: plain(kind.name), showlegend: !lane.quiet,
           legendrank: kind.order ?? value, marker: fill(kind.style), opacity: kind.opacity,
-          hoverinfo: "text", base: [], x: [], y: [], width: [], hovertext: [] });
+          hoverinfo: "text", base: [], x: [], y: [], width: [], hovertext: [], customdata: [] });
       }
       const trace = traces.get(key);
       trace.base.push(start * scale);
       trace.x.push((stop - start) * scale);
       trace.y.push(y);
+      trace.customdata.push([recording.name, start]);
       trace.width.push(lane.height - 0.06);
       trace.hovertext.push([
         `<b>${plain(kind.name)}</b>${lane.title ? ` (${lane.title})` : ""}`,
@@ -70,6 +72,9 @@ const timeline = (() => {
       yaxis: { tickvals, ticktext, range: [y, -0.2], automargin: true, fixedrange: true,
         showgrid: false, zeroline: false, ticklabelstandoff: 6 },
     });
+    byId("timeline").removeAllListeners("plotly_click");
+    byId("timeline").on("plotly_click", ({ points: [{ customdata: [name, start] }] }) =>
+      view.onClick?.(shown.find((recording) => recording.name === name), start));
   }
 
   const turnTo = (number) => { page = number; draw(); };

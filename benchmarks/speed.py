@@ -1,0 +1,177 @@
+"""Speed at Breakfast's size, beside the obvious implementation."""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks import baseline
+from benchmarks.corpus import breakfast_segments, invented_segments, write_corpus
+from benchmarks.timing import HVQ, header, row, seconds_of, timed_command
+from pipeline.config import Config
+from pipeline.decoding.decoders import decode_recording
+from pipeline.model import Model
+from pipeline.models.devices import find_devices
+from pipeline.workflow import evaluate, match, prepare, train
+from pipeline.workflow.saved import private_workspace
+from pipeline.workflow.trained import load_scores
+
+EPOCHS = 20
+
+
+def sample_of(items, size, count):
+    """Items spread evenly over the sizes, and the factor from their total size to all."""
+    ordered = sorted(items, key=size)
+    chosen = [ordered[int((n + 0.5) * len(ordered) / count)] for n in range(count)]
+    return chosen, sum(map(size, items)) / sum(map(size, chosen))
+
+
+def baseline_training(corpus, device):
+    """Part of an epoch, scaled to 20; on a CPU, the faster of one thread and all threads."""
+    files, scale = sample_of(list(corpus.glob("features/*/*.npy")), lambda p: p.stat().st_size, 100)
+    recordings = [torch.from_numpy(np.load(path)).to(device) for path in files]
+    network = baseline.Baseline(64, [18, 9]).to(device)
+    optimiser = baseline.optimiser(network)
+
+    def epoch():
+        for frames in recordings:
+            optimiser.zero_grad()
+            loss = network(frames, torch.randint(len(frames), (2, 18), device=device))
+            loss.backward()
+            optimiser.step()
+        return loss.item()
+
+    times = []
+    for threads in sorted({1, torch.get_num_threads()}):
+        torch.set_num_threads(threads)
+        epoch()  # the convolutions are planned anew for each length
+        times.append(seconds_of(epoch) * scale * EPOCHS)
+    return min(times)
+
+
+def paper_training(config, workspace, whole):
+    """The train stage. Unless `whole`, 20 epochs are extrapolated from runs of 1 and 3."""
+
+    def seconds(epochs):
+        paper = config.updated({"train.method": "hvq-paper", "train.epochs": epochs})
+        return seconds_of(lambda: train.STAGE.run(paper, workspace, None))
+
+    if whole:
+        return seconds(EPOCHS)
+    three, one = seconds(3), seconds(1)
+    return one + (three - one) / 2 * (EPOCHS - 1)
+
+
+def fifa_rows(config, workspace):
+    """On the published model's scores, in one process."""
+    cases = []
+    for folder in workspace.root.glob("trained/*/0"):
+        structure = Model.load(folder).structure
+        cases += [(scores, structure) for scores in load_scores(folder)]
+    sample, _ = sample_of(cases, lambda case: case[0].frames, 30)
+
+    def autograd():
+        for scores, structure in sample:
+            counts = np.bincount(structure.hierarchy[scores.codes, -1], minlength=structure.steps)
+            baseline.fifa(*map(torch.tensor, (scores.log_scores, counts, structure.mean_frames)))
+
+    loop = seconds_of(autograd) * len(cases) / len(sample)
+    row("FIFA by a per-recording autograd loop", loop, "", "")
+    for method in ("fifa-paper", "fifa"):
+        chosen = config.updated({"decode.method": method})
+        decode_recording(*cases[0], chosen)  # loads the compiled code
+        ours = seconds_of(lambda c=chosen: [decode_recording(*case, c) for case in cases])
+        row(f"`{method}` over all recordings", ours, f"{loop / ours:.0f}× the loop", "")
+
+
+def fresh_run(work, data, *options):
+    shutil.rmtree(work / "out", ignore_errors=True)
+    return timed_command(*HVQ, "run", data, "--out", "out", *options, cwd=work)
+
+
+def scaling_rows(work, options):
+    shapes = {"100 recordings of 2,000 frames": (100, 2000), "1,000 such recordings": (1000, 2000),
+              "One recording of 100,000 frames": (1, 100_000), "One of 1,000,000": (1, 1_000_000)}  # fmt: skip
+    seconds = []
+    for title, (count, frames) in shapes.items():
+        data = write_corpus(work / f"{count}x{frames}", invented_segments(1, count, frames, 9))
+        time, memory = fresh_run(work, data, *options)
+        seconds.append(time)
+        growth = "" if len(seconds) % 2 else f"{time / seconds[-2]:.1f}× the row above"
+        row(title, time, growth, memory)
+
+
+def text_rows(work, segments):
+    data = write_corpus(
+        work / "text", segments[segments.activity == segments.activity.min()], text=True
+    )
+    megabytes = sum(path.stat().st_size for path in data.glob("features/*/*")) / 1e6
+    fresh_run(work, "demo", "--no-tracking", "-S", "train.method=equal")
+    workspace = private_workspace(work / "out")
+    for title, jobs in (("one process", 1), ("all cores", "auto"), ("a second run", "auto")):
+        if title != "a second run":
+            shutil.rmtree(workspace / "features")
+        config = Config().updated({"data.root": data, "run.jobs": jobs})
+        row(
+            f"Prepare {megabytes:.0f} MB of text, {title}",
+            seconds_of(lambda c=config: prepare.STAGE.run(c, workspace, None)),
+            "",
+            "",
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", help="the folder that holds breakfast/segments.csv")
+    parser.add_argument("--work", type=Path, help="keep the generated data here (about 5 GB)")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--no-tracking", action="store_true")
+    parser.add_argument("--whole", action="store_true", help="run all 20 epochs of hvq-paper")
+    arguments = parser.parse_args()
+    options = ["-S", f"train.device={arguments.device}", *["--no-tracking"] * arguments.no_tracking]
+    device = find_devices(arguments.device)[0]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        work = (arguments.work or Path(scratch)).resolve()
+        segments = breakfast_segments(arguments.data)
+        corpus = write_corpus(work / "breakfast", segments)
+        fresh_run(work, "demo", *options)  # compiles the kernels and makes the MLflow store
+
+        header(f"Work (on {device})", "Seconds", "Ratio", "Peak GB")
+        slow = baseline_training(corpus, device)
+        row("Baseline training, scaled to 20 epochs", slow, "", "")
+        default, memory = fresh_run(work, corpus, *options)
+        row(
+            "Default `hvq run`, files to report",
+            default,
+            f"{slow / default:.1f}× the baseline",
+            memory,
+        )
+
+        config = Config().updated({"data.root": corpus, "train.device": arguments.device})
+        workspace = private_workspace(work / "out", retrain=True)
+        scoring = seconds_of(
+            lambda: [s.STAGE.run(config, workspace, None) for s in (match, evaluate)]
+        )
+        row(
+            "Matching and all metrics",
+            f"{scoring:.2f}",
+            f"{100 * scoring / default:.1f}% of that run",
+            "",
+        )
+        again, memory = timed_command(
+            *HVQ, "run", corpus, "--out", "out", *options, "-S", "decode.method=viterbi", cwd=work
+        )
+        row("`hvq run` again with another decoder", again, "", memory)
+        paper = paper_training(config, workspace, arguments.whole)
+        row("`hvq-paper` training", paper, f"{slow / paper:.1f}× the baseline", "")
+        fifa_rows(config, workspace)
+        text_rows(work, segments)
+        scaling_rows(work, options)
+
+
+if __name__ == "__main__":
+    main()
