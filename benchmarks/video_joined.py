@@ -7,19 +7,9 @@ hvq run joined --out results
 import sys
 from pathlib import Path
 
-import av
-
 from pipeline.video.files import find_videos
 from pipeline.video.reading import read_frames
-
-
-def write_video(path: Path, images: list, fps: int = 25) -> None:
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", fps, {"crf": "18", "preset": "veryfast"})
-        stream.height, stream.width = images[0].shape[:2]
-        for image in images:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
-        container.mux(stream.encode())
+from pipeline.video.writing import write_video
 
 
 def join_clips(clips: Path, out: Path) -> None:

@@ -1,5 +1,125 @@
 """`hvq classify`."""
 
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="Train and apply two-stream and I3D video classifiers.", no_args_is_help=True)
+from pipeline.cli.options import AsJson, Out, ParamsFile, Settings, Tracking, print_table
+from pipeline.config import Run
+from pipeline.console import note, track
+from pipeline.errors import UserError
+from pipeline.files import csv_text
+from pipeline.output import OutputFolder
+from pipeline.tracking import Tracker, tracked
+from pipeline.video.classify.config import EXPERIMENT, Classify
+from pipeline.video.files import require_extra, require_videos
+
+app = typer.Typer(
+    help="Train and apply two-stream and I3D video classifiers.", no_args_is_help=True
+)
+CLIPS = "A folder with one subfolder of clips for each class."
+MODEL_FILES = "model.json", "model.safetensors"
+ModelArgument = Annotated[
+    Path, typer.Argument(help="A trained model, or a folder with the public I3D weights.")
+]
+Task = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The head to use, of a multi-task model.")
+]
+
+
+@app.callback()
+def check_libraries() -> None:
+    require_extra()
+
+
+@app.command()
+def train(
+    clips: Annotated[list[Path], typer.Argument(help=f"{CLIPS} Each further one is a task.")],
+    out: Out,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN", help="Leave out clips named like 'anna_*'; may be repeated."
+        ),
+    ] = None,
+    settings: Settings = None,
+    params: ParamsFile = None,
+    tracking: Tracking = True,
+) -> None:
+    """Train or fine-tune a classifier, which `hvq extract` can then use too."""
+    config = Classify.load(params, settings)
+    from pipeline.video.classify.workflow import train_classifier
+
+    output = OutputFolder(out)
+    output.check_replaceable(MODEL_FILES)
+    tracker = Tracker(Path()) if tracking else None
+    values = config.flat() | {"clips": ", ".join(map(str, clips)), "exclude": exclude}
+    with output.locked(), tracked(tracker, EXPERIMENT, "train", values) as log:
+        cache = output.private / "clips"
+        classifier = train_classifier(clips, exclude or [], config, cache, log, Run().workers)
+        with TemporaryDirectory(prefix=".partial-", dir=output.private) as scratch:
+            classifier.save(Path(scratch))
+            output.write({name: Path(scratch) / name for name in MODEL_FILES})
+        log.artifacts += [out / name for name in MODEL_FILES]
+    typer.echo(f"Model: {out}")
+
+
+@app.command()
+def predict(
+    model: ModelArgument,
+    videos: Annotated[list[Path], typer.Argument(help="Clips, or folders of them.")],
+    task: Task = None,
+    settings: Settings = None,
+) -> None:
+    """Print each clip's class and score as CSV."""
+    config = Classify.load(None, settings)
+    found = [video for path in videos for video in require_videos(path).values()]
+    from pipeline.video.classify.testing import load_for_testing, score_video, task_classes
+
+    classifier = load_for_testing(model, config)
+    head, classes = task_classes(classifier, task)
+    rows = []
+    for video in track(found, "Classifying"):
+        try:
+            *_, scores = score_video(classifier, video, config, head).values()
+            rows.append((str(video), classes[scores.argmax()], round(float(scores.max()), 4)))
+        except UserError as error:
+            note(str(error))
+    typer.echo(csv_text(("video", "class", "score"), rows), nl=False)
+    if len(rows) < len(found):
+        raise UserError(f"{len(found) - len(rows)} of {len(found)} clips could not be read")
+
+
+@app.command()
+def evaluate(
+    model: ModelArgument,
+    clips: Annotated[Path, typer.Argument(help=CLIPS)],
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN", help="Test only clips named like 'anna_*'; may be repeated."
+        ),
+    ] = None,
+    task: Task = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+    tracking: Tracking = True,
+) -> None:
+    """Print the accuracy of each stream and of each fusion."""
+    config = Classify.load(None, settings)
+    from pipeline.video.classify.testing import evaluate_classifier, load_for_testing
+
+    classifier = load_for_testing(model, config)
+    tracker = Tracker(Path()) if tracking else None
+    values = config.flat("test") | {f"model.{k}": v for k, v in classifier.design.flat().items()}
+    values |= {"model": model, "clips": clips, "only": only}
+    with tracked(tracker, EXPERIMENT, "evaluate", values) as log:
+        result = evaluate_classifier(classifier, clips, only or [], config, task, log)
+    if as_json:
+        typer.echo(json.dumps(result, indent=2))
+    else:
+        rows = [(way, top1, result["top5"][way]) for way, top1 in result["accuracy"].items()]
+        print_table(f"Accuracy in percent on {result['clips']} clips", ["", "top 1", "top 5"], rows)

@@ -1,6 +1,5 @@
 """`hvq extract`."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -10,14 +9,8 @@ from pipeline.cli.options import Out, ParamsFile, Settings
 from pipeline.config import Config
 from pipeline.console import note
 from pipeline.errors import UserError
-from pipeline.video.config import Extract
 
 app = typer.Typer()
-
-
-@dataclass(frozen=True)
-class WithExtract(Config):
-    extract: Extract = field(default_factory=Extract)
 
 
 @app.command()
@@ -35,7 +28,7 @@ def extract(
     extract.weights, extract.size, extract.rate, extract.columns, extract.flow, extract.stride,
     extract.fps, run.jobs, run.scheduler and train.device.
     """
-    config = WithExtract.load(params, settings)
+    config = Config.load(params, settings)
     from pipeline.video.extract import extract_videos, extracted_recordings
     from pipeline.video.files import require_videos
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
@@ -15,7 +14,7 @@ from torch import Tensor
 from pipeline.errors import UserError, reading
 from pipeline.segments import Floats
 from pipeline.video.config import IMAGE_WEIGHTS, Extract
-from pipeline.video.reading import Image
+from pipeline.video.reading import Image, resized
 from pipeline.video.resnet import ResNet
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet
@@ -63,12 +62,6 @@ def _pretrained_dinov2(source: str, device: str) -> Callable[[Tensor], Tensor]:
             raise UserError("holds another network; set weights to a DINOv2 model")
     network.to(device).eval()
     return lambda images: network(images).pooler_output
-
-
-def resized(image: Image, width: int, height: int) -> Image:
-    shrinks = width * height < image.shape[0] * image.shape[1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(image, (width, height), interpolation=method))
 
 
 @dataclass(frozen=True)

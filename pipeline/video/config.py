@@ -1,4 +1,4 @@
-"""The parameters of `hvq extract` and `hvq classify`."""
+"""The parameters of `hvq extract`."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ IMAGE_WEIGHTS = {
     "dinov2": "facebook/dinov2-small",
 }
 FAMILIES = ("two-stream", "i3d")
-FLOWS = ("dis", "dis-medium", "farneback")
+FLOWS = ("dis", "dis-medium", "farneback", "tvl1")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Extract(Parameters):
     weights: str | None = parameter(None, path)
     size: int = parameter(160, integer(32, 1024))
     rate: float = parameter(5, number(0.01, 1000))
-    columns: int = parameter(64, integer(0, 4096))
+    columns: int | None = parameter(None, optional(integer(1, 65536)))
     flow: str = parameter("dis", choice(*FLOWS, "none"))
     stride: int = parameter(1, integer(1, 100_000))
     fps: float | None = parameter(None, optional(number(0.01, 1000)))

@@ -14,8 +14,15 @@ from pipeline.jobs import run_jobs
 from pipeline.models.devices import find_devices
 from pipeline.output import Content, OutputFolder
 from pipeline.threads import one_thread
-from pipeline.video.config import Extract
-from pipeline.video.files import INDEX, find_label_files, require_extra, require_videos, stamp
+from pipeline.video.config import FAMILIES, Extract
+from pipeline.video.files import (
+    INDEX,
+    find_label_files,
+    require_extra,
+    require_videos,
+    stamp,
+    with_model,
+)
 
 if TYPE_CHECKING:
     from pipeline.video.features import Extractor
@@ -71,6 +78,20 @@ def _index(settings: Extract, recordings: dict[str, Entry]) -> dict[str, Content
     return {INDEX: (json.dumps(index, indent=2) + "\n").encode()}
 
 
+def _explain_weights(settings: Extract) -> None:
+    if settings.backbone not in FAMILIES:
+        return
+    if settings.weights is None:
+        note(
+            f"extract.weights is not set, so both {settings.backbone} streams are ResNet-18 with "
+            "ImageNet weights, which have not been trained on video"
+        )
+    elif (
+        settings.flow not in ("tvl1", "none") and not Path(settings.weights, "model.json").exists()
+    ):
+        note("the public I3D flow weights were trained on TV-L1; extract.flow=tvl1 is nearer")
+
+
 def extracted_recordings(out: Path) -> dict[str, Entry]:
     if not (out / INDEX).exists():
         return {}
@@ -91,6 +112,7 @@ def extract_videos(
     found = {name: path.absolute() for name, path in require_videos(videos).items()}
     if out.resolve() == videos.resolve():
         raise UserError(f"--out {out} is the folder of videos; choose another")
+    settings = with_model(settings)
     weights = stamp(Path(settings.weights)) if settings.weights else None
     recipe = digest(settings.flat(), weights, digest_code("video/**/*.py"))
     entries = {
@@ -114,6 +136,7 @@ def extract_videos(
             require_extra()
             find_devices("auto" if scheduler else device)
             _extractor(settings, recipe, "cpu")
+            _explain_weights(settings)
         # Features of other settings go first, so that an interrupted run leaves no mixture.
         kept = {file for name in done for file in _outputs(name, settings)}
         output.write(

@@ -2,7 +2,6 @@
 
 from array import array
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -12,17 +11,31 @@ import numpy as np
 from pipeline.console import track
 from pipeline.errors import UserError
 from pipeline.segments import Floats
-from pipeline.video.backbones import Backbone, load_backbone, resized
-from pipeline.video.config import Extract
+from pipeline.video.backbones import Backbone, load_backbone
+from pipeline.video.classify.clips import source_side
+from pipeline.video.classify.model import Classifier
+from pipeline.video.clip_features import ClipFeatures, load_video_network
+from pipeline.video.config import FAMILIES, Extract
+from pipeline.video.files import with_model
 from pipeline.video.flow import flow_estimator, grey
-from pipeline.video.motion import describe_motion
-from pipeline.video.reading import Clock, Frame, Image, nominal_fps, open_stream, read_frames
+from pipeline.video.motion import describe_motion, where_changed
+from pipeline.video.reading import (
+    Clock,
+    Frame,
+    Image,
+    nominal_fps,
+    open_stream,
+    read_frames,
+    scaled,
+)
 from pipeline.video.rows import Times, row_times
 from pipeline.video.track import Track
 
 FLOW_SIDE = 160
 FLOW_RATE = 12.5  # fields a second: over a single frame, slow motion is lost in the noise
-MOTION_SMOOTHING = 2.0  # fields
+MOTION_SMOOTHING = 3.0  # fields
+# Methods weigh all columns alike, so appearance gets no more of them than motion has.
+APPEARANCE_COLUMNS = 96
 BLOCK = 1024  # rows written at a time
 
 
@@ -32,18 +45,10 @@ class Part(Protocol):
     def finish(self) -> None: ...
 
 
-@lru_cache(1)
-def projection(inputs: int, outputs: int) -> Floats:
-    """Random signs, the same for every video, keep distances nearly as they were."""
-    # NumPy promises that the stream of RandomState never changes.
-    signs = np.random.RandomState(0).choice([-1, 1], (inputs, outputs))
-    return (signs / np.sqrt(outputs)).astype(np.float32)
-
-
 class Appearance:
-    def __init__(self, backbone: Backbone, settings: Extract, out: Track) -> None:
-        self._backbone, self._columns, self._out = backbone, settings.columns, out
-        self._clock = Clock(settings.rate)
+    def __init__(self, backbone: Backbone, rate: float, out: Track) -> None:
+        self._backbone, self._out = backbone, out
+        self._clock = Clock(rate)
         self._times: list[float] = []
         self._images: list[Image] = []
 
@@ -56,10 +61,7 @@ class Appearance:
 
     def finish(self) -> None:
         if self._images:
-            vectors = self._backbone.embed(self._images)
-            if 0 < self._columns < vectors.shape[1]:
-                vectors = vectors @ projection(vectors.shape[1], self._columns)
-            self._out.extend(self._times, vectors)
+            self._out.extend(self._times, self._backbone.embed(self._images))
             self._times, self._images = [], []
 
 
@@ -74,24 +76,23 @@ class Motion:
     def add(self, frame: Frame) -> None:
         if not self._clock.is_due(frame.time):
             return
-        height, width = frame.image.shape[:2]
-        scale = FLOW_SIDE / min(height, width)
-        image = resized(grey(frame.image), round(width * scale), round(height * scale))
+        image = scaled(grey(frame.image), FLOW_SIDE)
         if self._previous:
             time, before = self._previous
             velocity = self._estimate(before, image) / np.float32(FLOW_SIDE * (frame.time - time))
-            self._record((time + frame.time) / 2, velocity)
+            self._record((time + frame.time) / 2, velocity, where_changed(velocity, before, image))
         self._previous = frame.time, image
 
-    def _record(self, time: float, velocity: Floats) -> None:
+    def _record(self, time: float, velocity: Floats, visible: Floats) -> None:
         """The velocity is in shorter sides of the frame a second."""
         magnitude = np.sqrt(velocity[..., 0] ** 2 + velocity[..., 1] ** 2).mean()
-        self._descriptions.extend([time], describe_motion(velocity)[None])
+        self._descriptions.extend([time], describe_motion(visible)[None])
         self._magnitudes.extend([time], magnitude.reshape(1, 1))
 
     def finish(self) -> None:
         if not self._magnitudes.columns:  # a clip too short for one field
-            self._record(0, np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32))
+            still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
+            self._record(0, still, still)
 
 
 @dataclass(frozen=True)
@@ -115,26 +116,36 @@ class Extractor:
     def __init__(self, settings: Extract, device: str) -> None:
         if settings.backbone == settings.flow == "none":
             raise UserError("backbone=none and flow=none leave no features; set one of them")
-        self.settings = settings
-        self._network = None if settings.backbone == "none" else load_backbone(settings, device)
+        self.settings = settings = with_model(settings)
+        self._network: Backbone | Classifier | None = None
+        if settings.backbone in FAMILIES:
+            self._network = load_video_network(settings, device)
+        elif settings.backbone != "none":
+            self._network = load_backbone(settings, device)
 
     def write(self, video: Path, folder: Path) -> Timing:
         """Write features.npy, and motion.npy unless flow is off, into an empty folder."""
         cv2.setNumThreads(1)
         settings, magnitudes = self.settings, Track(folder / "magnitudes")
         parts: list[Part] = []
-        tracks = []
-        if self._network:
-            tracks.append(Track(folder / "network"))
-            parts.append(Appearance(self._network, settings, tracks[-1]))
+        tracks, side = [], settings.size
+        if isinstance(self._network, Backbone):
+            tracks.append(Track(folder / "network", limit=settings.columns or APPEARANCE_COLUMNS))
+            parts.append(Appearance(self._network, settings.rate, tracks[-1]))
+        elif self._network:
+            tracks.append(Track(folder / "network", limit=settings.columns))
+            parts.append(ClipFeatures(self._network, settings.rate, tracks[-1]))
+            side = source_side(self._network.design)
         if settings.flow != "none":
-            tracks.append(Track(folder / "descriptions", MOTION_SMOOTHING))
-            parts.append(Motion(settings.flow, tracks[-1], magnitudes))
+            descriptions = Track(folder / "descriptions", MOTION_SMOOTHING)
+            parts.append(Motion(settings.flow, descriptions, magnitudes))
+            if settings.backbone not in FAMILIES:  # which have a flow stream of their own
+                tracks.append(descriptions)
 
         with open_stream(video) as stream:
             stated_fps, stated_frames = nominal_fps(stream), stream.frames or None
         frame_times = array("d")
-        frames = read_frames(video, max(settings.size, FLOW_SIDE))
+        frames = read_frames(video, max(side, FLOW_SIDE))
         for frame in track(frames, video.name, stated_frames):
             frame_times.append(frame.time)
             for part in parts:

@@ -1,12 +1,13 @@
-"""Find the videos and label files in a folder. No video library is needed here."""
+"""Find the videos, label files and models that extraction reads. No video library is needed here."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
-from pipeline.errors import UserError
-from pipeline.files import PRIVATE
+from pipeline.errors import UserError, reading
+from pipeline.files import PRIVATE, read_json
+from pipeline.video.config import Extract
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
@@ -90,3 +91,14 @@ def stamp(path: Path) -> list[tuple[str, int, int]]:
     """What changes when a file, or a file in a folder, is replaced; found without reading it."""
     stats = ((file.name, file.stat()) for file in _visible_files(path) if file.exists())
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+
+
+def with_model(settings: Extract) -> Extract:
+    """A trained classifier brings its own family, and the flow method that it has learned."""
+    if not settings.weights or not (file := Path(settings.weights) / "model.json").is_file():
+        return settings
+    description = read_json(file)
+    with reading(file, "set extract.weights to a model of hvq classify train"):
+        design = description["design"]
+        flow = "none" if settings.flow == "none" else design["flow"]
+        return settings.updated({"backbone": design["family"], "flow": flow})

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -21,6 +22,18 @@ CURE = "check that it plays, and copy or convert it again"
 USUAL_FPS = 25  # for a stream that states no rate
 MAX_ASPECT = 4  # a thinner frame is squeezed, so that scaling it up cannot exhaust memory
 MAX_MISSING = 0.05  # of the stated duration; a video that lacks more is cut short
+
+
+def resized(image: Image, width: int, height: int) -> Image:
+    shrinks = width * height <= image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, (width, height), interpolation=method))
+
+
+def scaled(image: Image, side: int) -> Image:
+    """To a shorter side of `side`."""
+    height, width = image.shape[:2]
+    return resized(image, *(round(n * side / min(height, width)) for n in (width, height)))
 
 
 class Frame:
@@ -49,10 +62,10 @@ class Converter:
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Image:
-        scaled = self._reformatter.reformat(
+        small = self._reformatter.reformat(
             frame, *self._size, "rgb24", interpolation="AREA", threads=1
         )
-        return np.rot90(scaled.to_ndarray(), self._turns).astype(np.uint8, order="C")
+        return np.rot90(small.to_ndarray(), self._turns).astype(np.uint8, order="C")
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Two-stream and I3D classifiers of trimmed clips."""

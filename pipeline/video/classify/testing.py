@@ -1,0 +1,85 @@
+"""Apply a classifier to videos, and measure it on a folder of clips."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from pipeline.console import note, track
+from pipeline.data.activity import some
+from pipeline.errors import UserError
+from pipeline.models.devices import find_devices
+from pipeline.segments import Floats
+from pipeline.tracking import Log
+from pipeline.video.classify.clips import StoredClip, store_clip
+from pipeline.video.classify.config import Classify
+from pipeline.video.classify.folders import fingerprint, labelled_clips
+from pipeline.video.classify.model import Classifier, load_classifier
+from pipeline.video.classify.scoring import Logits, class_scores, clip_logits
+
+
+def load_for_testing(model: Path, config: Classify) -> Classifier:
+    if changed := sorted(k for k, v in config.flat("model").items() if v != Classify().flat()[k]):
+        raise UserError(f"{changed[0]} is fixed by the model; set it when you train")
+    return load_classifier(model, find_devices(config.train.device)[0])
+
+
+def stored_logits(classifier: Classifier, file: Path, config: Classify, task: int) -> Logits:
+    with StoredClip(file) as clip:
+        return clip_logits(classifier, clip, config.test, task)
+
+
+def task_classes(classifier: Classifier, task: str | None) -> tuple[int, list[str]]:
+    """The number of the task's head, and its classes. The first task is the default."""
+    names = list(classifier.tasks)
+    if task is not None and task not in names:
+        raise UserError(f"--task {task}: the model has {', '.join(names)}")
+    return names.index(task or names[0]), classifier.tasks[task or names[0]]
+
+
+def score_video(
+    classifier: Classifier, video: Path, config: Classify, task: int
+) -> dict[str, Floats]:
+    with TemporaryDirectory() as scratch:
+        logits = stored_logits(
+            classifier, store_clip(video, classifier.design, Path(scratch)), config, task
+        )
+    return class_scores(logits, classifier.design.family, None if task else classifier.svm)
+
+
+def evaluate_classifier(
+    classifier: Classifier,
+    folder: Path,
+    only: Sequence[str],
+    config: Classify,
+    task: str | None,
+    log: Log,
+) -> dict[str, Any]:
+    """Accuracies in percent. Rows of the confusion are true classes."""
+    clips = labelled_clips(folder, only, wanted=True)
+    head, classes = task_classes(classifier, task)
+    if unknown := set(clips.values()) - set(classes):
+        raise UserError(
+            f"{folder / min(unknown)}: the model has no such class; it knows {some(classes)}"
+        )
+    known = set(classifier.seen)
+    if seen := sum(fingerprint(video) in known for video in clips):
+        note(f"{seen} of {len(clips)} clips were used in training, which flatters the accuracy")
+    scores = [score_video(classifier, v, config, head) for v in track(clips, "Testing")]
+    truth = np.array([classes.index(label) for label in clips.values()])
+    ranked = {way: np.argsort([-s[way] for s in scores], kind="stable") for way in scores[0]}
+    hits = {way: order == truth[:, None] for way, order in ranked.items()}
+    answer = list(ranked)[-1]
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (truth, ranked[answer][:, 0]), 1)
+    accuracy = {way: 100 * float(hit[:, 0].mean()) for way, hit in hits.items()}
+    counts = {"clips": len(clips), "seen_in_training": seen}
+    log.metrics |= counts | {f"accuracy/{way}": value for way, value in accuracy.items()}
+    return counts | {
+        "accuracy": accuracy,
+        "top5": {way: 100 * float(hit[:, :5].any(axis=1).mean()) for way, hit in hits.items()},
+        "classes": classes,
+        "confusion": confusion.tolist(),
+    }

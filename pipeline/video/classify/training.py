@@ -1,0 +1,79 @@
+"""Train one stream by SGD on random positions, crops and flips of stored clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from pipeline.console import track
+from pipeline.errors import UserError
+from pipeline.segments import Floats
+from pipeline.video.classify.clips import StoredClip
+from pipeline.video.classify.config import Training
+from pipeline.video.classify.inputs import training_input
+from pipeline.video.classify.networks import Stream
+
+DROPS = (5 / 8, 7 / 8)  # shares of the steps at which the learning rate falls tenfold
+WEIGHT_DECAY = {"two-stream": 5e-4, "i3d": 1e-7}
+MAX_GRADIENT = 5.0
+SETTLING_BATCHES = 20
+
+
+@dataclass(frozen=True)
+class Example:
+    file: Path
+    task: int
+    label: int
+
+
+class Samples(Dataset[tuple[Floats, int, int]]):
+    """Each sample depends on its number and the seed alone, so any worker can make it."""
+
+    def __init__(self, examples: Sequence[Example], stream: Stream, count: int, seed: int) -> None:
+        self._examples, self._count, self._seed = examples, count, seed
+        self._design, self._stream = stream.design, stream.stream
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: int) -> tuple[Floats, int, int]:
+        epoch, place = divmod(index, len(self._examples))
+        order = np.random.default_rng([self._seed, 0, epoch]).permutation(len(self._examples))
+        example, rng = self._examples[order[place]], np.random.default_rng([self._seed, 1, index])
+        with StoredClip(example.file) as clip:
+            x = training_input(clip, self._stream, self._design, rng)
+        return x, example.task, example.label
+
+
+def train_stream(
+    stream: Stream, examples: Sequence[Example], settings: Training, seed: int, workers: int
+) -> list[float]:
+    """The loss at each step. The stream is left in evaluation mode."""
+    device, everything = next(stream.parameters()).device, settings.layers == "all"
+    samples = Samples(examples, stream, settings.steps * settings.batch, seed)
+    # On a CPU, the cores are better spent on the network than on loading.
+    loader = DataLoader(samples, settings.batch, num_workers=0 if device.type == "cpu" else workers)
+    stream.train().trunk.train(everything).requires_grad_(everything)
+    decay = WEIGHT_DECAY[stream.design.family]
+    optimiser = torch.optim.SGD(stream.parameters(), settings.lr, 0.9, weight_decay=decay)
+    drops = [round(share * settings.steps) for share in DROPS]
+    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, drops)
+    losses = []
+    for batch in track(loader, f"Training the {stream.stream} stream"):
+        loss = stream.loss(*(part.to(device) for part in batch))
+        losses.append(loss.item())
+        if not np.isfinite(losses[-1]):
+            raise UserError(f"train.lr={settings.lr}: training diverged; use a lower rate")
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(stream.parameters(), MAX_GRADIENT)
+        optimiser.step()
+        schedule.step()
+    if everything:  # running statistics lag far behind the weights after a short training
+        torch.optim.swa_utils.update_bn(islice(loader, SETTLING_BATCHES), stream, device)
+    stream.eval()
+    return losses
