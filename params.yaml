@@ -29,7 +29,7 @@ train:
   classifier: false
   curves: false
 asot:
-  preset: breakfast  # breakfast, 50salads
+  preset: 50salads  # breakfast, 50salads
 decode:
   method: fifa  # fifa, fifa-paper, viterbi, asot, argmax
   order: auto  # auto, fixed, free

@@ -93,8 +93,12 @@ def fresh_run(work, data, *options):
 
 
 def scaling_rows(work, options):
-    shapes = {"100 recordings of 2,000 frames": (100, 2000), "1,000 such recordings": (1000, 2000),
-              "One recording of 100,000 frames": (1, 100_000), "One of 1,000,000": (1, 1_000_000)}  # fmt: skip
+    shapes = {
+        "100 recordings of 2,000 frames": (100, 2000),
+        "1,000 such recordings": (1000, 2000),
+        "One recording of 100,000 frames": (1, 100_000),
+        "One of 1,000,000": (1, 1_000_000),
+    }
     seconds = []
     for title, (count, frames) in shapes.items():
         data = write_corpus(work / f"{count}x{frames}", invented_segments(1, count, frames, 9))

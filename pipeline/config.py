@@ -119,7 +119,7 @@ class Train(Parameters):
 
 @dataclass(frozen=True)
 class Asot(Parameters):
-    preset: str = parameter("breakfast", choice("breakfast", "50salads"))
+    preset: str = parameter("50salads", choice("breakfast", "50salads"))
 
 
 @dataclass(frozen=True)

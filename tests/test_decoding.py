@@ -40,7 +40,7 @@ def test_fifa_places_the_boundaries_of_a_transcript_with_repeats_to_the_frame():
     scores, _ = noisy_scores(np.random.default_rng(0), transcript, lengths, signal=12)
     stops = np.cumsum(lengths)
     assert (
-        refined_stops(scores, transcript, stops + [7, -6, 5, -7, 0], doubt=8).tolist()
+        refined_stops(scores, transcript, stops + np.array([7, -6, 5, -7, 0]), doubt=8).tolist()
         == stops.tolist()
     )
 
@@ -95,7 +95,7 @@ def test_chain_viterbi_equals_enumeration(seed):
 def test_transport_equals_the_dense_form():
     cost, weights = np.random.default_rng(0).uniform(0, 2, (100, 4)), PRESETS["breakfast"].training
     t = np.arange(100)
-    near = ((0 < abs(t[:, None] - t)) & (abs(t[:, None] - t) <= 4)) / 0.04
+    near = ((abs(t[:, None] - t) > 0) & (abs(t[:, None] - t) <= 4)) / 0.04
     total = cost + weights.order * abs(t[:, None] / 100 - np.arange(4) / 4)
     plan, rate = np.full((100, 4), 1 / 400), None
     for _ in range(25):

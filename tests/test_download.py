@@ -87,7 +87,8 @@ def server(monkeypatch):
             name = self.path.lstrip("/")
             host.requests.append(name)
             if name not in host.files:
-                return self.send_error(404)
+                self.send_error(404)
+                return
             content = host.files[name]
             start = int(self.headers.get("Range", "bytes=0-")[6:-1])
             self.send_response(206 if start else 200)

@@ -82,6 +82,11 @@ def test_every_format_gives_the_same_frames(root, name):
     assert frames_of(labelled(root, name, FORMS[name], fps=10)) == FRAMES
 
 
+def test_labels_that_resemble_a_header(root):
+    frames = ["step 0"] + ["action"] * 59 + ["step 1"] * 60
+    assert frames_of(labelled(root, "r0", "\n".join(frames))) == frames
+
+
 def test_seconds_need_a_rate(root):
     assert "data.fps" in labelled(root, "r0.vtt", FORMS["r0.vtt"]).problems[0]
 
@@ -128,6 +133,7 @@ def test_the_mapping_joins_names_reads_ids_and_marks_background(root):
         ("start,stop,label\n0,1.5,a\n", "start_seconds"),
         ("start,stop,label\n0,29,a\n30,59,b\n60,119,c\n", "stops seem to be included"),
         ("start,stop,label\n50,20,a\n", "correct its start or stop"),
+        ("start,stop\n0,120\n", "no column named label"),
         ("0,60,a\n60,120,b\n", "without a header"),
         ("start,stop,label\n5,999999999999,a\n", "covers 999999999999 frames"),
         ("rühren\n".encode("cp1252") * 120, "UTF-8"),

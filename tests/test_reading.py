@@ -65,6 +65,8 @@ FORMS = {
         "Trial,7,,,,,,\n,,,,,,,\n" + table(x).to_csv(index=False) + ",,,,,,,\n\n"
     ),
     "blank-lines.tsv": lambda x: table(x).to_csv(sep="\t", index=False).replace("\n", "\n\n"),
+    "units.csv": lambda x: timed(x).to_csv().replace("\n", "\ns" + ",-" * 8 + "\n", 1),
+    "other-time.csv": lambda x: timed(x, "Zeit").to_csv(),
     "quoted.csv": lambda x: table(x).to_csv(index=False, quoting=1),
     "trailing-comma.csv": lambda x: table(x).to_csv(index=False, header=False).replace("\n", ",\n"),
     "label-column.csv": lambda x: (
@@ -159,6 +161,7 @@ class Trap:
         ("csv", edited(60, lambda line: line + ",1"), "line 60 has 9 values"),
         ("csv", edited(9, lambda line: "oops," + line.split(",", 1)[1]), "line 9 has 'oops'"),
         ("csv", edited(9, lambda line: ",,,,,,,"), "data.empty_rows"),
+        ("csv", lambda x: table(x).assign(f3="5 mm").to_csv(), "line 2 has '5 mm'"),
         ("tsv", lambda x: "1,234\t2,345\n" * 30, "decimals or thousands"),
         ("npy", lambda x: b"not an array", "cannot be read"),
         ("npy", lambda x: FORMS["transposed.npy"](x)[:300], "cannot be read"),

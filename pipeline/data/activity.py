@@ -10,10 +10,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pipeline.config import Data
-from pipeline.data.features import TEXT_SUFFIXES, clean, leading_clocks, read_table
+from pipeline.data.features import TEXT_SUFFIXES, clean, read_table
 from pipeline.data.orientation import Clues, orient
 from pipeline.data.store import write_store
-from pipeline.data.text_table import Table
+from pipeline.data.table import Table, leading_clocks
 from pipeline.errors import UserError, reading
 from pipeline.segments import Floats
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from pipeline.config import Data
-from pipeline.data.text_table import Table, parse_table
+from pipeline.data.table import Table
 from pipeline.data.windows import window_statistics
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
@@ -113,29 +113,14 @@ def read_table(path: Path, data: Data) -> Table:
         if path.stat().st_size > limit:
             raise UserError(f"is larger than the limit of {limit >> 30} GiB; split the recording")
         if suffix in TEXT_SUFFIXES:
+            from pipeline.data.text_table import parse_table  # spares other formats pandas
+
             # Only titles and column names can hold letters, so a legacy code page does no harm.
             return parse_table(read_text(path, errors="replace"), data.empty_rows)
         readers = {".npy": _read_npy, ".npz": _read_npz, ".mat": _read_mat}
         if suffix not in readers:
             raise UserError(f"is not a feature file; use one of {', '.join(SUFFIXES)}")
         return as_table(readers[suffix](path))
-
-
-def is_clock(values: Floats) -> bool:
-    """Whether a series rises by nearly even steps, as an index or a time does."""
-    if len(values) < 10 or not values[0] < values[1] < values[2]:
-        return False
-    steps = np.diff(values.astype(np.float64))
-    typical = np.median(steps)
-    return bool((steps > 0).all() and np.median(np.abs(steps - typical)) < 0.25 * typical)
-
-
-def leading_clocks(frames: Floats) -> int:
-    """How many of the first two columns are an index or a time. One feature always remains."""
-    count = 0
-    while count < min(2, frames.shape[1] - 1) and is_clock(frames[:, count]):
-        count += 1
-    return count
 
 
 def fill_gaps(frames: Floats) -> int:

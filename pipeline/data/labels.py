@@ -12,6 +12,7 @@ import numpy as np
 
 from pipeline.data.annotations.annotation import Annotation
 from pipeline.data.annotations.reader import read_annotations, recording_name
+from pipeline.data.annotations.tables import tidy, whole_number
 from pipeline.data.layout import LabelFile
 from pipeline.data.orientation import label_tolerance
 from pipeline.errors import UserError, reading
@@ -36,11 +37,15 @@ class Labelled:
         return cls(stored["names"], recordings)
 
 
+def _plain(label: str) -> str:
+    """3.000e+00, as NumPy and MATLAB write it, is 3."""
+    number = whole_number(label)
+    return tidy(label) if number is None or label.isdigit() else str(number)
+
+
 def _key(label: str) -> str:
-    """Labels are the same in any letter case, and 3 is the same as 3.000e+00."""
-    if re.fullmatch(r"-?\d+\.\d+(e\+?\d{1,2})?", label) and float(label).is_integer():
-        return str(int(float(label)))
-    return label.casefold()
+    """Labels are the same in any letter case."""
+    return _plain(label).casefold()
 
 
 def read_mapping(path: Path) -> dict[str, str | None]:
@@ -49,6 +54,8 @@ def read_mapping(path: Path) -> dict[str, str | None]:
         lines = [line.strip() for line in read_text(path).splitlines() if line.strip(" \t,;")]
         matches = [re.fullmatch(r"(-?\d+)[\s,;]+(.+)", line.replace("−", "-")) for line in lines]
         first = next((index for index, match in enumerate(matches) if match), 0)  # below any header
+        if not lines:
+            raise UserError("is empty; remove it or add the labels")
         if None in matches[first:]:
             raise UserError(
                 f"has the line {lines[matches.index(None, first)]!r}; write each as: id name"
@@ -70,14 +77,20 @@ class Vocabulary:
             **(mapping or {}),
         }
         self._numbers: dict[str, int] = {}
+        self._met: dict[str, int] = {}  # by spelling
 
     def number(self, label: str) -> int:
+        if label not in self._met:
+            self._met[label] = self._look_up(label)
+        return self._met[label]
+
+    def _look_up(self, label: str) -> int:
         key = _key(label)
         if self._strict and key not in self._known:
             raise UserError(
                 f"the label {label!r} is not in the mapping; correct it or add it there"
             )
-        name = self._known.setdefault(key, label if key == label.casefold() else key)
+        name = self._known.setdefault(key, _plain(label))
         return NONE if name is None else self._numbers.setdefault(name, len(self._numbers))
 
     def sorted(self, recordings: dict[str, Segments]) -> Labelled:

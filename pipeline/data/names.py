@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from pipeline.data.annotations.tables import find_table
+from pipeline.data.annotations.tables import find_table, tidy, whole_number
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
 
@@ -35,12 +35,14 @@ def read_names(path: Path) -> dict[str | None, dict[int, str]]:
     """Names by activity and step. The activity is None where the file gives none."""
     names: dict[str | None, dict[int, str]] = {}
     with reading(path, CURE):
-        for activity, step, written in _entries(path):
-            if not step.isdecimal():
-                raise UserError(f"has {step!r} as a step; give its number")
-            name = " ".join(written.split())
-            if name and names.setdefault(activity, {}).setdefault(int(step), name) != name:
+        for activity, number, written in _entries(path):
+            step, name = whole_number(number), tidy(written)
+            if step is None or step < 0:
+                raise UserError(f"has {number!r} as a step; give its number")
+            if name and names.setdefault(activity, {}).setdefault(step, name) != name:
                 raise UserError(f"step {step} has two names; remove one")
+        if not names:
+            raise UserError(f"names no step; {CURE}")
     return names
 
 

@@ -21,7 +21,7 @@ class Settings:
     epochs: int | None = None  # None: the method's own number
     order: str = "auto"
     classifier: bool = False
-    asot_preset: str = "breakfast"
+    asot_preset: str = "50salads"
     device: str = "cpu"
 
     @property

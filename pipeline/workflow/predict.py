@@ -11,10 +11,10 @@ import pandas as pd
 
 from pipeline.config import Config
 from pipeline.console import track
-from pipeline.data.features import SUFFIXES, leading_clocks, read_table
+from pipeline.data.features import SUFFIXES, read_table
 from pipeline.data.layout import entries
 from pipeline.data.orientation import smoother_axis
-from pipeline.data.text_table import Table
+from pipeline.data.table import Table, leading_clocks
 from pipeline.data.windows import window_width
 from pipeline.decoding.tables import segment_table
 from pipeline.errors import UserError, reading

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
@@ -23,39 +24,68 @@ COLUMNS = {  # each role's names, the preferred one first
 Row = dict[str, str]
 
 
+def _header(line: str, columns: dict[str, tuple[str, ...]]) -> tuple[dict[str, int], str]:
+    """Where the line names each role, and its separator."""
+    separator = max("\t;,|", key=line.count) if re.search(r"[\t;,|]", line) else " "
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells]
+    found = {
+        role: names.index(n)
+        for role, known in columns.items()
+        for n in reversed(known)
+        if n in names
+    }
+    if separator == " " and len(found) < 2:  # one column, whose cells may hold spaces
+        return (found if len(cells) == 1 else {}), "\t"
+    return found, separator
+
+
 def find_table(
     lines: list[str], columns: dict[str, tuple[str, ...]], needed: str
 ) -> dict[int, Row] | None:
-    """Rows by line number, under the first line that names the `needed` column."""
-    for index, line in enumerate(lines[:HEADER_LINES]):
-        separator = max("\t;,|", key=line.count) if re.search(r"[\t;,|]", line) else " "
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells]
-        positions = {
-            role: names.index(name)
-            for role, aliases in columns.items()
-            for name in reversed(aliases)
-            if name in names
-        }
-        # A lone word that comes again is a label in a list of frames, not a header.
-        if needed in positions and (len(cells) > 1 or line not in lines[index + 1 :]):
-            delimiter = separator if len(cells) > 1 else "\t"
-            reader = csv.reader(lines[index + 1 :], delimiter=delimiter, skipinitialspace=True)
-            rows = {}
-            for row in reader:
-                if any(cell.strip() for cell in row):
-                    padded = [from_text_cell(cell.strip()) for cell in row] + [""] * len(cells)
-                    line_number = index + 1 + reader.line_num
-                    rows[line_number] = {role: padded[at] for role, at in positions.items()}
-            return rows
+    """Rows by line number, under the line that names the `needed` column and the most others."""
+    top = lines[:HEADER_LINES]
+    headers = {line: _header(line, columns) for line in dict.fromkeys(top)}
+    # A word that comes again is a label in a list of frames, not a header.
+    candidates = [
+        line
+        for line, (found, _) in headers.items()
+        if needed in found and (len(found) > 1 or lines.count(line) == 1)
+    ]
+    if not candidates:
+        return None
+    header = max(candidates, key=lambda line: len(headers[line][0]))
+    (positions, separator), above = headers[header], top.index(header) + 1
+    below = (f"{line}\n" for line in lines[above:])
+    reader, rows = csv.reader(below, delimiter=separator, skipinitialspace=True), {}
+    for row in reader:
+        cells = dict(enumerate(from_text_cell(cell.strip()) for cell in row))
+        if any(cells.values()):
+            rows[above + reader.line_num] = {
+                role: cells.get(at, "") for role, at in positions.items()
+            }
+    return rows
+
+
+def whole_number(text: str) -> int | None:
+    """Reads 7, 7.0 and 7E+00. Not 7.000, where the point may group thousands."""
+    if re.fullmatch(r"-?\d{1,15}([.,]0{0,2}|([.,]\d+)?[eE]\+?\d\d?)?", text):
+        number = float(text.replace(",", "."))
+        return int(number) if number.is_integer() else None
     return None
 
 
+def tidy(name: str) -> str:
+    """A label or name on one line, without control characters."""
+    spaced = " ".join(unicodedata.normalize("NFC", name).split())
+    return "".join(letter for letter in spaced if unicodedata.category(letter) != "Cc")
+
+
 def _position(text: str, line: int, in_seconds: bool) -> float:
-    if in_seconds and re.fullmatch(r"\d+([.,]\d*)?(e-?\d+)?", text):
+    if in_seconds and re.fullmatch(r"\d+([.,]\d*)?([eE][-+]?\d\d?)?", text):
         return float(text.replace(",", "."))
-    if whole := re.fullmatch(r"(\d+)([.,]0{0,2})?", text):
-        return int(whole[1])
+    if (frame := whole_number(text)) is not None:
+        return frame
     cure = (
         "a time in seconds"
         if in_seconds
@@ -67,6 +97,8 @@ def _position(text: str, line: int, in_seconds: bool) -> float:
 def read(lines: list[str]) -> list[Annotation] | None:
     table = find_table(lines, COLUMNS, needed="label")
     if table is None:
+        if {"start", "stop"} <= _header(lines[0], COLUMNS)[0].keys():
+            raise UserError("has no column named label or step; add one")
         return None
     groups: dict[tuple[str | None, str | None], dict[int, Row]] = defaultdict(dict)
     for line, row in table.items():

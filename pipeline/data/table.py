@@ -1,0 +1,33 @@
+"""A recording's numbers as stored, before it is known which axis is time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.segments import Floats
+
+
+@dataclass
+class Table:
+    values: Floats
+    columns: list[str] | None = None
+    frames_in: str | None = None  # "rows" or "columns", where the file itself shows it
+    fps: float | None = None
+    ignored: tuple[str, ...] = ()  # columns of text or labels
+
+
+def is_clock(values: Floats) -> bool:
+    """Whether a series rises by nearly even steps, as an index or a time does."""
+    if len(values) < 10 or not values[0] < values[1] < values[2]:
+        return False
+    steps = np.diff(values.astype(np.float64))
+    typical = np.median(steps)
+    return bool((steps > 0).all() and np.median(np.abs(steps - typical)) < 0.25 * typical)
+
+
+def leading_clocks(frames: Floats) -> int:
+    """How many of the first two columns are an index or a time. One feature always remains."""
+    count = 0
+    while count < min(2, frames.shape[1] - 1) and is_clock(frames[:, count]):
+        count += 1
+    return count
