@@ -1,0 +1,1 @@
+"""The side pipeline for object states."""

@@ -1,0 +1,19 @@
+"""Fit the model, label the clips, and score them if there are labels."""
+
+from pathlib import Path
+
+from pipeline.console import one_line_errors
+from pipeline.files import write_json
+from pipeline.states.commands import fit_clips
+from pipeline.states.config import StatesConfig
+from stages.side import side_tracker
+from stages.states.generate import SYNTHETIC
+
+if __name__ == "__main__":
+    with one_line_errors():
+        config = StatesConfig.load(Path("params.yaml"))
+        clips = Path(config.data.root or SYNTHETIC)
+        if config.data.root is None and config.data.truth is None:
+            config = config.updated({"data.truth": SYNTHETIC / "labels.csv"})
+        scores = fit_clips(clips, Path("output/results"), config, side_tracker())
+        write_json(Path("metrics.json"), {"data": clips.name} | scores)

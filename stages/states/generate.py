@@ -1,0 +1,12 @@
+"""Write the synthetic clips that serve where data.root is not set."""
+
+from pathlib import Path
+
+from pipeline.files import write_bytes
+from pipeline.states.synthetic import clip_files, planted_clips
+
+SYNTHETIC = Path("output/synthetic")
+
+if __name__ == "__main__":
+    for name, content in clip_files(*planted_clips(decoy=True)).items():
+        write_bytes(SYNTHETIC / name, content)
