@@ -1,0 +1,1 @@
+"""Weakly supervised localisation: CMCS (Liu, Jiang and Wang, CVPR 2019)."""

@@ -1,0 +1,110 @@
+"""The parameters of `hvq localize`: the one place for their defaults and ranges."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from pipeline.config import DEVICE, Data
+from pipeline.parameters import (
+    Parameters,
+    choice,
+    flag,
+    integer,
+    number,
+    optional,
+    parameter,
+    path,
+)
+
+EXPERIMENT = "hvq-localize"  # in MLflow
+MAX_STRIDE = 10_000
+
+
+def _as_in_data(name: str) -> Any:
+    parse = next(known.metadata["parse"] for known in fields(Data) if known.name == name)
+    return parameter(getattr(Data(), name), parse)
+
+
+@dataclass(frozen=True)
+class Reading(Parameters):
+    """The part of the main pipeline's `data` that concerns features."""
+
+    fps: float | None = _as_in_data("fps")
+    frames_in: str = _as_in_data("frames_in")
+    empty_rows: str = _as_in_data("empty_rows")
+    window: int | None = _as_in_data("window")
+    hop: int = _as_in_data("hop")
+
+
+@dataclass(frozen=True)
+class Tags(Parameters):
+    subset: str | None = parameter(None, optional(str))
+    unknown: str = parameter("stop", choice("stop", "skip"))  # tags of recordings not in the data
+
+
+@dataclass(frozen=True)
+class Network(Parameters):
+    branches: int = parameter(4, integer(1, 16))
+    embedding: int = parameter(32, integer(1, 4096))
+    hidden: int = parameter(16, integer(1, 1024))
+    stride: int | None = parameter(None, optional(integer(1, MAX_STRIDE)))  # frames to a snippet
+    fusion: str = parameter("early", choice("early", "late", "first", "second"))
+    split: int | None = parameter(None, optional(integer(1)))  # features of the first stream
+
+
+@dataclass(frozen=True)
+class Train(Parameters):
+    updates: int = parameter(1000, integer(1, 1_000_000))
+    batch: int = parameter(24, integer(1, 1024))
+    learning_rate: float = parameter(0.01, number(1e-7, 1))
+    slow_after: float = parameter(1, number(0, 1))  # share of the updates at the full rate
+    weight_decay: float = parameter(0.001, number(0, 10))
+    dropout: float = parameter(0.3, number(0, 0.95))
+    diversity: float = parameter(0.2, number(0, 100))
+    norm: float = parameter(0.2, number(0, 100))
+    hard_negatives: bool = parameter(False, flag)
+    device: str = parameter("auto", DEVICE)
+
+
+@dataclass(frozen=True)
+class Detect(Parameters):
+    presence: float = parameter(0.05, number(0, 1))
+    threshold: float = parameter(1, number(0, 100))
+    dilation: float = parameter(1.25, number(0, 1000))  # in snippets
+
+
+@dataclass(frozen=True)
+class Config(Parameters):
+    seed: int = parameter(0, integer(0))
+    data: Reading = field(default_factory=Reading)
+    tags: Tags = field(default_factory=Tags)
+    model: Network = field(default_factory=Network)
+    train: Train = field(default_factory=Train)
+    detect: Detect = field(default_factory=Detect)
+
+    @property
+    def stride(self) -> int:
+        """Training puts its own choice in `model.stride` where that is empty."""
+        return self.model.stride or 1
+
+
+@dataclass(frozen=True)
+class Paths(Parameters):
+    train: str | None = parameter(None, path)
+    tags: str | None = parameter(None, path)
+    test: str | None = parameter(None, path)
+    annotations: str | None = parameter(None, path)
+
+
+@dataclass(frozen=True)
+class Evaluate(Parameters):
+    protocol: str = parameter("thumos14", choice("thumos14", "activitynet"))
+    subset: str | None = parameter(None, optional(str))
+    fps: float | None = _as_in_data("fps")
+
+
+@dataclass(frozen=True)
+class PipelineConfig(Config):
+    """stages/localize/params.yaml, which also holds what the commands take as arguments."""
+
+    paths: Paths = field(default_factory=Paths)
+    evaluate: Evaluate = field(default_factory=Evaluate)

@@ -1,0 +1,1 @@
+"""The localisation pipeline: `cd stages/localize && dvc repro`."""
