@@ -18,6 +18,7 @@ from pipeline.video.config import FAMILIES, Extract
 from pipeline.video.files import (
     INDEX,
     find_label_files,
+    public_files,
     require_extra,
     require_videos,
     stamp,
@@ -27,6 +28,7 @@ from pipeline.video.files import (
 if TYPE_CHECKING:
     from pipeline.video.features import Extractor
 
+MAX_THREADS = 4  # for one video's network; decoding keeps no more than these busy
 MAX_DRIFT = 0.5  # seconds
 Entry = dict[str, Any]  # a recording's part of extraction.json
 
@@ -40,6 +42,7 @@ class Job:
     device: str
     number: int  # jobs take the GPUs in turn
     folder: Path
+    threads: int
 
 
 @lru_cache(1)
@@ -62,7 +65,7 @@ def _extract(job: Job) -> tuple[Job, Entry | str]:
     job.folder.mkdir()
     try:
         with one_thread():
-            return job, asdict(extractor.write(job.video, job.folder))
+            return job, asdict(extractor.write(job.video, job.folder, job.threads))
     except UserError as error:
         return job, str(error)
 
@@ -86,10 +89,16 @@ def _explain_weights(settings: Extract) -> None:
             f"extract.weights is not set, so both {settings.backbone} streams are ResNet-18 with "
             "ImageNet weights, which have not been trained on video"
         )
-    elif (
-        settings.flow not in ("tvl1", "none") and not Path(settings.weights, "model.json").exists()
-    ):
+    elif public_files(Path(settings.weights)) and settings.flow not in ("tvl1", "none"):
         note("the public I3D flow weights were trained on TV-L1; extract.flow=tvl1 is nearer")
+
+
+def _note_drift(video: Path, seconds: float) -> None:
+    if seconds > MAX_DRIFT:
+        note(
+            f"{video} has a variable frame rate, so times in seconds are up to {seconds:.1f} s "
+            "off; set extract.fps for evenly spaced rows"
+        )
 
 
 def extracted_recordings(out: Path) -> dict[str, Entry]:
@@ -143,23 +152,19 @@ def extract_videos(
             _index(settings, done) | find_label_files(videos), lambda file: file not in kept
         )
 
-        errors = []
-        with TemporaryDirectory(prefix=".partial-", dir=output.private.resolve()) as folder:
-            scratch = Path(folder)
-            waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
+        waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
+        spare = 1 if scheduler else workers // max(1, len(waiting))
+        threads, errors = min(max(1, spare), MAX_THREADS), []
+        with TemporaryDirectory(prefix=".partial-", dir=output.private.resolve()) as scratch:
             jobs = [
-                Job(name, found[name], settings, recipe, device, number, scratch / str(number))
-                for number, name in enumerate(waiting)
+                Job(name, found[name], settings, recipe, device, n, Path(scratch, str(n)), threads)
+                for n, name in enumerate(waiting)
             ]
             for job, result in run_jobs(_extract, jobs, "Extracting", workers, scheduler):
                 if isinstance(result, str):
                     errors.append(result)
                 else:
-                    if (drift := result.pop("drift")) > MAX_DRIFT:
-                        note(
-                            f"{job.video} has a variable frame rate, so times in seconds are up to "
-                            f"{drift:.1f} s off; set extract.fps for evenly spaced rows"
-                        )
+                    _note_drift(job.video, result.pop("drift"))
                     done[job.name] = result | entries[job.name]
                     files = _outputs(job.name, settings).items()
                     output.write({a: job.folder / b for a, b in files} | _index(settings, done))

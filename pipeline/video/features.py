@@ -1,12 +1,15 @@
 """One video's features. Each part watches the frames go by and fills a track at its own rate."""
 
 from array import array
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import cv2
 import numpy as np
+import torch
 
 from pipeline.console import track
 from pipeline.errors import UserError
@@ -46,9 +49,13 @@ class Part(Protocol):
 
 
 class Appearance:
-    def __init__(self, backbone: Backbone, rate: float, out: Track) -> None:
-        self._backbone, self._out = backbone, out
-        self._clock = Clock(rate)
+    """Batches go to threads while decoding goes on. Each uses one core, so results never vary."""
+
+    def __init__(self, backbone: Backbone, rate: float, out: Track, threads: int) -> None:
+        self._backbone, self._clock, self._out = backbone, Clock(rate), out
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        self._running: deque[tuple[list[float], Future[Floats]]] = deque()
         self._times: list[float] = []
         self._images: list[Image] = []
 
@@ -57,12 +64,21 @@ class Appearance:
             self._times.append(frame.time)
             self._images.append(frame.image)
         if len(self._images) == self._backbone.batch:
-            self.finish()
+            self._submit(leave_running=self._threads)
 
     def finish(self) -> None:
+        self._submit(leave_running=0)
+        self._pool.shutdown()
+
+    def _submit(self, leave_running: int) -> None:
         if self._images:
-            self._out.extend(self._times, self._backbone.embed(self._images))
+            self._running.append(
+                (self._times, self._pool.submit(self._backbone.embed, self._images))
+            )
             self._times, self._images = [], []
+        while len(self._running) > leave_running:
+            times, vectors = self._running.popleft()
+            self._out.extend(times, vectors.result())
 
 
 class Motion:
@@ -123,7 +139,7 @@ class Extractor:
         elif settings.backbone != "none":
             self._network = load_backbone(settings, device)
 
-    def write(self, video: Path, folder: Path) -> Timing:
+    def write(self, video: Path, folder: Path, threads: int = 1) -> Timing:
         """Write features.npy, and motion.npy unless flow is off, into an empty folder."""
         cv2.setNumThreads(1)
         settings, magnitudes = self.settings, Track(folder / "magnitudes")
@@ -131,7 +147,7 @@ class Extractor:
         tracks, side = [], settings.size
         if isinstance(self._network, Backbone):
             tracks.append(Track(folder / "network", limit=settings.columns or APPEARANCE_COLUMNS))
-            parts.append(Appearance(self._network, settings.rate, tracks[-1]))
+            parts.append(Appearance(self._network, settings.rate, tracks[-1], threads))
         elif self._network:
             tracks.append(Track(folder / "network", limit=settings.columns))
             parts.append(ClipFeatures(self._network, settings.rate, tracks[-1]))

@@ -1,4 +1,4 @@
-"""Find the videos, label files and models that extraction reads. No video library is needed here."""
+"""Find the videos, label files and models that extraction reads, with no video library."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -14,6 +14,7 @@ VIDEO_SUFFIXES = (
     *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
 )
 INDEX = "extraction.json"
+PUBLIC_FILES = "rgb_imagenet.pt", "flow_imagenet.pt"
 
 
 def require_extra() -> None:
@@ -93,8 +94,16 @@ def stamp(path: Path) -> list[tuple[str, int, int]]:
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 
+def public_files(weights: Path) -> list[Path]:
+    """The state dicts of pytorch-i3d that a file or folder stands for."""
+    files = [weights] if weights.suffix == ".pt" else [weights / name for name in PUBLIC_FILES]
+    return [] if (weights / "model.json").exists() else list(filter(Path.is_file, files))
+
+
 def with_model(settings: Extract) -> Extract:
     """A trained classifier brings its own family, and the flow method that it has learned."""
+    if settings.weights and public_files(Path(settings.weights)):
+        return settings.updated({"backbone": "i3d"})
     if not settings.weights or not (file := Path(settings.weights) / "model.json").is_file():
         return settings
     description = read_json(file)

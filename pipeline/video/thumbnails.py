@@ -25,7 +25,7 @@ def _frame_numbers(video: Path, rows: Sequence[int], settings: Extract) -> list[
         return [row * settings.stride for row in rows]
     with open_stream(video) as stream:
         shown = (packet for packet in _packets(stream) if not packet.is_discard)
-        times = np.sort([float((p.pts or p.dts or 0) * p.time_base) for p in shown])
+        times = np.sort([float((p.dts if p.pts is None else p.pts) * p.time_base) for p in shown])
         moments, _ = row_times(times - times[0], nominal_fps(stream), settings)
     wanted = moments.take(rows, mode="clip") + times[0] + 1e-6
     return (np.searchsorted(times, wanted) - 1).tolist()

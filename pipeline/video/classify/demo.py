@@ -1,4 +1,4 @@
-"""Synthetic clips whose class is a shape and a direction: neither stream can tell both."""
+"""Synthetic clips whose class is a shape and a direction: one frame tells only the shape."""
 
 from itertools import product
 from pathlib import Path

@@ -12,9 +12,9 @@ from pipeline.models.networks import weights_of
 from pipeline.segments import Floats
 from pipeline.video.classify.config import Design
 from pipeline.video.classify.networks import Stream
+from pipeline.video.files import PUBLIC_FILES, public_files
 
 KIND = "video classification"
-PUBLIC_FILES = "rgb_imagenet.pt", "flow_imagenet.pt"
 PUBLIC = Design().updated({"family": "i3d", "size": 224, "flow": "tvl1"}).completed()
 
 
@@ -92,7 +92,5 @@ def _load_public(files: list[Path]) -> Classifier:
 
 def load_classifier(path: Path, device: str = "cpu") -> Classifier:
     """A folder that `hvq classify train` wrote, a folder of public I3D files, or one such file."""
-    public = [path] if path.is_file() else [path / n for n in PUBLIC_FILES if (path / n).exists()]
-    if public and not (path / "model.json").exists():
-        return _load_public(public).to(device)
-    return _load_own(path).to(device)
+    public = public_files(path)
+    return (_load_public(public) if public else _load_own(path)).to(device)

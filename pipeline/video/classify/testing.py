@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pipeline.console import note, track
-from pipeline.data.activity import some
 from pipeline.errors import UserError
 from pipeline.models.devices import find_devices
 from pipeline.segments import Floats
@@ -62,7 +61,7 @@ def evaluate_classifier(
     head, classes = task_classes(classifier, task)
     if unknown := set(clips.values()) - set(classes):
         raise UserError(
-            f"{folder / min(unknown)}: the model has no such class; it knows {some(classes)}"
+            f"{folder / min(unknown)}: the model has no such class; rename or remove the folder"
         )
     known = set(classifier.seen)
     if seen := sum(fingerprint(video) in known for video in clips):

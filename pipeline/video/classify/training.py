@@ -1,4 +1,4 @@
-"""Train one stream by SGD on random positions, crops and flips of stored clips."""
+"""Train one stream on random positions, crops and flips of stored clips."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,6 +49,13 @@ class Samples(Dataset[tuple[Floats, int, int]]):
         return x, example.task, example.label
 
 
+def _optimiser(stream: Stream, settings: Training) -> torch.optim.Optimizer:
+    if settings.optimiser == "adam":
+        return torch.optim.Adam(stream.parameters(), settings.lr or 1e-3, fused=True)
+    decay = WEIGHT_DECAY[stream.design.family]
+    return torch.optim.SGD(stream.parameters(), settings.lr or 1e-2, 0.9, weight_decay=decay)
+
+
 def train_stream(
     stream: Stream, examples: Sequence[Example], settings: Training, seed: int, workers: int
 ) -> list[float]:
@@ -58,8 +65,7 @@ def train_stream(
     # On a CPU, the cores are better spent on the network than on loading.
     loader = DataLoader(samples, settings.batch, num_workers=0 if device.type == "cpu" else workers)
     stream.train().trunk.train(everything).requires_grad_(everything)
-    decay = WEIGHT_DECAY[stream.design.family]
-    optimiser = torch.optim.SGD(stream.parameters(), settings.lr, 0.9, weight_decay=decay)
+    optimiser = _optimiser(stream, settings)
     drops = [round(share * settings.steps) for share in DROPS]
     schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, drops)
     losses = []
@@ -67,7 +73,7 @@ def train_stream(
         loss = stream.loss(*(part.to(device) for part in batch))
         losses.append(loss.item())
         if not np.isfinite(losses[-1]):
-            raise UserError(f"train.lr={settings.lr}: training diverged; use a lower rate")
+            raise UserError("training diverged; lower train.lr")
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(stream.parameters(), MAX_GRADIENT)

@@ -1,0 +1,1 @@
+"""A DVC project of its own: train and test a video classifier."""

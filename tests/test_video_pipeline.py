@@ -1,0 +1,48 @@
+"""The DVC pipeline in stages/classify."""
+
+import json
+
+import pytest
+import yaml
+from helpers import ROOT, shell
+from imports import closure
+
+from pipeline.video.classify.config import EXPERIMENT
+from stages.classify.common import Pipeline
+
+HOME = ROOT / "stages" / "classify"
+STAGES = yaml.safe_load((HOME / "dvc.yaml").read_text())["stages"]
+
+
+def test_params_yaml_holds_the_defaults_but_for_the_values_marked_demo():
+    lines = (HOME / "params.yaml").read_text().splitlines()
+    unmarked = yaml.safe_load("\n".join(line for line in lines if not line.endswith("# demo")))
+    assert Pipeline().updated(unmarked) == Pipeline()
+    names = {line.split(":")[0].strip() for line in lines}
+    assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
+    assert Pipeline().flat(*STAGES["train"]["params"]) == Pipeline().flat()
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_deps_cover_the_imports(stage):
+    listed = {(HOME / dep).resolve() for dep in STAGES[stage]["deps"]}
+    assert {ROOT / path for path in closure(f"stages.classify.{stage}")} <= listed
+
+
+def test_fusion_tells_shape_and_direction_where_one_frame_cannot(checkout):
+    from mlflow import MlflowClient
+
+    home = checkout / "stages" / "classify"
+    (home / "metrics.json").unlink()
+    shell("dvc", "repro", cwd=home, LOKY_MAX_CPU_COUNT="1")
+    accuracy = json.loads((home / "metrics.json").read_text())["accuracy"]
+    assert accuracy["rgb"] <= 75  # two shapes and a guess at two directions make 50
+    assert min(accuracy["average"], accuracy["svm"]) > 85
+    assert "classify" not in shell("dvc", "stage", "list", "--all", cwd=checkout)
+
+    client = MlflowClient(f"sqlite:///{checkout / 'mlflow.db'}")
+    tested, trained = client.search_runs([client.get_experiment_by_name(EXPERIMENT).experiment_id])
+    assert tested.data.metrics["accuracy/svm"] == accuracy["svm"]
+    assert tested.data.metrics["seen_in_training"] == 0
+    losses = client.get_metric_history(trained.info.run_id, "loss/flow")
+    assert losses[-1].value < losses[0].value
