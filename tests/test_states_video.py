@@ -47,6 +47,7 @@ def boxes_in(text, min_score=None):
     "text",
     [
         "clip,frame,x1,y1,x2,y2\na,3,10.5,20,30,40\nother,1,1,1,5,5\na,4,7,7,7,9",
+        "clip,frame,x_center,y_center,w,h\na,3,20.25,30,19.5,20",
         "Detections\n\nVideo;Frame;Left;Top;Width;Height\nC:\\clips\\A.mp4;3;10,5;20;19,5;20\n",
         ",xmin,ymin,xmax,ymax,width,height,frame,filename\n0,10.5,20,30,40,640,480,3.0,a.mp4",
     ],
@@ -63,7 +64,7 @@ def test_low_scores_are_dropped_on_request():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,0,1,1,5,5", "has no column named x1"),
+        ("clip,frame,x1,y1,y2\na,0,1,1,5", "needs the columns x1 and x2"),
         ("clip,x1,y1,x2,y2\na,1,1,5,5", "has no column named frame or time"),
         ("clip,frame,x1,y1,x2,y2\na,0,9,9,5,5", "line 2 has a box of negative size"),
         ("clip,frame,x1,y1,x2,y2\na,0.5,1,1,5,5", "line 2 has '0.5' as frame"),
@@ -86,7 +87,6 @@ def test_the_video_route(hvq, scene, open_page):
     done = hvq("states", "fit", videos, "--out", "out", *SMALL, "--no-tracking")
     assert "skipped unseen" in done.stderr
     scores = score(videos, Path("out"))
-
     assert (pd.read_csv(videos / "labels.csv").label == "none").mean() > 0.5
     assert scores["action_precision"] >= 0.8
     assert scores["state_precision"] >= 0.7

@@ -21,14 +21,19 @@ from pipeline.states.rows import (
     text_in,
 )
 
+FRAME = ("frame", "frameid", "frameindex", "frameidx", "framenumber")
+TIME = ("time", "times", "seconds", "timeseconds")
 COLUMNS = {
     "clip": CLIP_COLUMN,
-    "frame": ("frame", "frameid", "frameindex", "frameidx", "framenumber"),
-    "time": ("time", "times", "seconds", "timeseconds"),
+    "frame": FRAME,
+    "time": TIME,
+    "frame or time": FRAME + TIME,
     "x1": ("x1", "xmin", "left", "bbleft", "x"),
     "y1": ("y1", "ymin", "top", "bbtop", "y"),
     "x2": ("x2", "xmax", "right"),
     "y2": ("y2", "ymax", "bottom"),
+    "cx": ("cx", "xcenter", "xcentre", "centerx"),
+    "cy": ("cy", "ycenter", "ycentre", "centery"),
     "width": ("width", "w", "bbwidth"),
     "height": ("height", "h", "bbheight"),
     "score": ("score", "confidence", "conf"),
@@ -52,18 +57,23 @@ class Detections:
     in_fractions: bool  # of the frame's width and height, not in pixels
 
 
+def _extent(row: Row, line: int, axis: str, size: str) -> tuple[float, float]:
+    """Along one axis: from both edges, the first edge and the size, or the centre and the size."""
+    if f"{axis}2" in row and f"{axis}1" in row:
+        return number_in(row, f"{axis}1", line), number_in(row, f"{axis}2", line)
+    if size in row and f"{axis}1" in row:
+        edge = number_in(row, f"{axis}1", line)
+        return edge, edge + number_in(row, size, line)
+    if size in row and f"c{axis}" in row:
+        centre, half = number_in(row, f"c{axis}", line), number_in(row, size, line) / 2
+        return centre - half, centre + half
+    raise UserError(f"needs the columns {axis}1 and {axis}2, or {size} with {axis}1 or c{axis}")
+
+
 def _box(row: Row, line: int) -> Box:
-    x1, y1 = number_in(row, "x1", line), number_in(row, "y1", line)
-    if {"x2", "y2"} <= row.keys():
-        x2, y2 = number_in(row, "x2", line), number_in(row, "y2", line)
-    elif {"width", "height"} <= row.keys():
-        x2, y2 = x1 + number_in(row, "width", line), y1 + number_in(row, "height", line)
-    else:
-        raise UserError(f"has neither x2 and y2 nor width and height; {CURE}")
+    (x1, x2), (y1, y2) = _extent(row, line, "x", "width"), _extent(row, line, "y", "height")
     if x2 < x1 or y2 < y1:
         raise UserError(f"line {line} has a box of negative size; give the top left corner first")
-    if "frame" not in row and "time" not in row:
-        raise UserError(f"has no column named frame or time; {CURE}")
     position = index_in(row, "frame", line) if "frame" in row else number_in(row, "time", line)
     return Box(position, (x1, y1, x2, y2), line)
 
@@ -72,7 +82,7 @@ def _read(
     path: Path, clips: list[str], owner: str | None, min_score: float | None
 ) -> dict[str, Detections]:
     """`owner` is the clip that all rows belong to, if the file is named after one."""
-    needed = ["x1", "y1"] + ["clip"] * (owner is None) + ["score"] * (min_score is not None)
+    needed = ["frame or time"] + ["clip"] * (owner is None) + ["score"] * (min_score is not None)
     by_clip: dict[str, list[Box]] = defaultdict(list)
     names, empty = spellings(clips), 0
     with reading(path, CURE):

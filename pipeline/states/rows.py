@@ -4,9 +4,11 @@ import math
 from pathlib import Path
 
 from pipeline.data.annotations.tables import Row, find_table
+from pipeline.data.features import SUFFIXES
 from pipeline.data.text_table import NUMBER
 from pipeline.errors import UserError
 from pipeline.files import read_text
+from pipeline.video.files import VIDEO_SUFFIXES
 
 MAX_BYTES = 256 * 2**20
 CLIP_COLUMN = ("clip", "video", "recording", "file", "filename")
@@ -52,7 +54,8 @@ def index_in(row: Row, role: str, line: int) -> int:
 def clip_named(written: str, names: dict[str, str]) -> str | None:
     """The clip that a cell means, with or without folder and suffix. See `spellings`."""
     file = Path(written.replace("\\", "/"))
-    guesses = written, written.casefold(), file.name.casefold(), file.stem.casefold()
+    bare = file.stem if file.suffix.lower() in (*SUFFIXES, *VIDEO_SUFFIXES) else file.name
+    guesses = written, written.casefold(), bare, bare.casefold()
     return next((names[guess] for guess in guesses if guess in names), None)
 
 

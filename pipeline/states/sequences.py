@@ -14,7 +14,6 @@ from pipeline.states.clips import Clip
 from pipeline.states.config import StatesConfig
 from pipeline.states.limits import check_clip, check_total
 from pipeline.video.extract import extracted_recordings
-from pipeline.video.files import INDEX
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,6 @@ def _extracted_rates(files: Mapping[str, Path]) -> dict[str, float]:
     rates = {
         root / "features" / name: entry["fps"]
         for root in roots
-        if (root / INDEX).is_file()
         for name, entry in extracted_recordings(root).items()
     }
     return {name: rates[path] for name, path in paths.items() if path in rates}
@@ -42,8 +40,10 @@ def _extracted_rates(files: Mapping[str, Path]) -> dict[str, float]:
 def read_sequences(
     files: Mapping[str, Path], config: StatesConfig, scratch: Path, expected: Form | None
 ) -> tuple[list[Clip], Form]:
-    data = config.data.for_sequences
-    if expected and data.frames_in == "auto" and not data.window:
+    data, extracted = config.data.for_sequences, _extracted_rates(files)
+    if extracted:
+        data = replace(data, frames_in="rows")
+    elif expected and data.frames_in == "auto" and not data.window:
         # A lone short clip cannot show which of its axes is time; the model's width can.
         shape = read_table(next(iter(files.values())), data).values.shape
         if shape.count(expected.widths[0]) == 1:
@@ -54,8 +54,7 @@ def read_sequences(
             raise UserError(findings.problems[0])
         for text in findings.notes:
             note(text)
-        rates = dict.fromkeys(files, data.fps) if data.fps else findings.fps
-        rates = _extracted_rates(files) | rates
+        rates = dict.fromkeys(files, data.fps) if data.fps else extracted | findings.fps
         if not rates:
             note("no rate is known, so times are frame numbers; set data.fps for seconds")
         elif missing := [name for name in files if name not in rates]:

@@ -136,7 +136,7 @@ def read_videos(
     detections = find_boxes(videos, config.data.boxes, config.clips.min_score)
     boxes = {name: _Boxes(videos[name], found) for name, found in (detections or {}).items()}
     extracted = {k: v for source in sources for k, v in _extract(source, config, private).items()}
-    as_extracted = replace(config, data=ClipData(frames_in="rows"))
+    as_extracted = replace(config, data=ClipData())
     clips, _ = read_sequences({n: extracted[n][0] for n in videos}, as_extracted, private, None)
     if detections is None:
         note("there are no boxes, so windows of whole frames serve as tracklets; see --boxes")
