@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipeline.data.annotations.tables import Row, find_table
 from pipeline.data.features import SUFFIXES
-from pipeline.data.text_table import NUMBER
+from pipeline.data.text_layout import NUMBER
 from pipeline.errors import UserError
 from pipeline.files import read_text
 from pipeline.video.files import VIDEO_SUFFIXES

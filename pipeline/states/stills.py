@@ -8,8 +8,7 @@ import cv2
 from pipeline.segments import Floats
 from pipeline.states.clips import Clip
 from pipeline.states.precision import Found
-from pipeline.video.backbones import resized
-from pipeline.video.reading import Frame, read_frames
+from pipeline.video.reading import Frame, read_frames, resized
 
 SIDE = 200  # pixels, of the longer side
 OUTLINE = (66, 228, 240)  # yellow, in OpenCV's order of colours
