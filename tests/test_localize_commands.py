@@ -94,6 +94,17 @@ def test_stored_motion_decides_the_hard_negatives(train, demo):
     assert "has 3 values" in train("train.hard_negatives=true", data="data", status=1).stderr
 
 
+def test_extracted_features_bring_their_rate_and_settings(train, localize, demo):
+    for part, backbone in (("train", "resnet50"), ("test", "dinov2")):
+        shutil.copytree(part, f"video/{part}/features")
+        entries = {path.stem: {"fps": 2, "video": ""} for path in (demo / part).iterdir()}
+        index = {"settings": {"backbone": backbone}, "recordings": entries}
+        (demo / "video" / part / "extraction.json").write_text(json.dumps(index))
+    train(data="video/train")
+    done = localize("predict", "model", "video/test", "--out", "found")
+    assert "in seconds" in done.stdout and "differ in extract.backbone" in done.stderr
+
+
 def test_bad_input_gives_one_line_and_loses_nothing(train, localize, demo):
     train()
     before = contents(demo / "model")
@@ -127,7 +138,7 @@ def test_bad_input_gives_one_line_and_loses_nothing(train, localize, demo):
     [
         "recording,label\na,run\na,high jump\nb,run\nc,\n",
         "\ufeffTags\r\n\r\nVideo;Tags\r\nA.mp4;run;high jump\r\n;\r\nb; Run\r\nc;background\r\n",
-        'tags,recording,note\n"run, high jump",a,x\nrun|run,clips/b.npy,y\n,c,z\n',
+        'tags,recording,note\n"run, high jump",a,"x\ny"\nrun|run,clips/b.npy,y\n,c,z\n',
         "recording\ttag 1\ttag 2\na\trun\thigh jump\nb\t\trun\nc\t\t\n",
         "recording,start,stop,label\na,0,5,run\na,5,9,high jump\nb,0,9,run\nc,0,9,background\n",
     ],
@@ -153,11 +164,13 @@ def test_tags_from_activitynet(tmp_path):
     ("text", "message"),
     [
         ("a,run\nb,run\n", "header"),
-        ("recording,run,jump\na,1,0\n", "no column of labels"),
+        ("recording,run,jump\na,1,0\n", "no header"),
         ("recording,label\n,run\n", "line 2 names no recording"),
         ("recording,label,note\na,run,jump,x\n", "line 2 has more cells"),
         ("recording,label\na,\n", "tags no recording"),
         ("recording,label\ntwin,run\n", "twin: no such recording"),
+        ("recording,label\nz/twin,run\n", "z/twin: no such recording"),
+        ("recording,label\na.cam2,run\n", "a.cam2: no such recording"),
     ],
 )
 def test_unclear_tags_are_refused(tmp_path, text, message):

@@ -185,6 +185,11 @@ def test_the_stride_follows_the_rate_but_leaves_enough_snippets(fps, frames, str
     assert found[1:3] == (0, 1)
 
 
+def test_a_small_set_gets_fewer_updates_and_a_large_one_more():
+    assert len(trained(2, train__updates=None)[1].losses[0]) == 160
+    assert [localizer._choose_updates(n, 24) for n in (48, 200, 4800)] == [320, 1000, 10_000]
+
+
 def test_a_recording_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(localizer, "MAX_VALUES", 1000)
     with pytest.raises(UserError, match=r"recording_00 has .* model\.stride"):

@@ -35,7 +35,7 @@ def test_the_pipeline_runs_apart_from_the_main_one_and_logs_to_mlflow(checkout):
 
     home = checkout / "stages" / "localize"
     params = home / "params.yaml"
-    params.write_text(params.read_text().replace("updates: 1000", "updates: 50"))
+    params.write_text(params.read_text().replace("updates: null", "updates: 50"))
     (home / "metrics.json").unlink()
     shell("dvc", "repro", cwd=home)
     scores = json.loads((home / "metrics.json").read_text())

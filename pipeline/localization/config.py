@@ -17,6 +17,7 @@ from pipeline.parameters import (
 
 EXPERIMENT = "hvq-localize"  # in MLflow
 MAX_STRIDE = 10_000
+USUAL_UPDATES = 1000
 
 
 def _as_in_data(name: str) -> Any:
@@ -53,7 +54,7 @@ class Network(Parameters):
 
 @dataclass(frozen=True)
 class Train(Parameters):
-    updates: int = parameter(1000, integer(1, 1_000_000))
+    updates: int | None = parameter(None, optional(integer(1)))
     batch: int = parameter(24, integer(1, 1024))
     learning_rate: float = parameter(0.01, number(1e-7, 1))
     slow_after: float = parameter(1, number(0, 1))  # share of the updates at the full rate
@@ -81,10 +82,14 @@ class Config(Parameters):
     train: Train = field(default_factory=Train)
     detect: Detect = field(default_factory=Detect)
 
+    # Training fills in these two where they are empty, and the model keeps its choice.
     @property
     def stride(self) -> int:
-        """Training puts its own choice in `model.stride` where that is empty."""
         return self.model.stride or 1
+
+    @property
+    def updates(self) -> int:
+        return self.train.updates or USUAL_UPDATES
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def from_rows(rows: Rows) -> list[Interval]:
         if not row["recording"] or not row["label"]:
             raise UserError(f"line {line} lacks its recording or label; fill in the cell")
         start, end, confidence = numbers
-        interval = Interval(row["recording"], start, end, row["label"], confidence)
+        interval = Interval(row["recording"], start, end, tables.tidy(row["label"]), confidence)
         intervals.append(_checked(interval, f"line {line}"))
     return intervals
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from pipeline.errors import UserError
-from pipeline.localization.config import MAX_STRIDE, Config, Network
+from pipeline.localization.config import MAX_STRIDE, USUAL_UPDATES, Config, Network
 from pipeline.localization.detection import find_intervals, snippet_frames
 from pipeline.localization.intervals import Interval
 from pipeline.localization.negatives import frame_change, still_frames
@@ -24,6 +24,7 @@ from pipeline.threads import one_thread
 
 SNIPPETS_A_SECOND = 2  # about the paper's
 FEWEST_SNIPPETS = 64  # that the chosen stride leaves of a typical recording
+FEWEST_EPOCHS, MOST_EPOCHS = 50, 160
 MAX_VALUES = 2**28  # that the layers hold for one recording
 
 
@@ -50,6 +51,12 @@ def _choose_stride(recordings: Sequence[Recording]) -> int:
     by_rate = int((usual_fps(recordings) or 0) / SNIPPETS_A_SECOND + 0.5)
     by_length = median_low(len(r.features) for r in recordings) // FEWEST_SNIPPETS
     return max(1, min(by_rate, by_length, MAX_STRIDE))
+
+
+def _choose_updates(recordings: int, batch: int) -> int:
+    """A small set must not be learnt by heart, nor a large one barely seen."""
+    epoch = max(1, recordings / batch)
+    return round(min(max(USUAL_UPDATES, FEWEST_EPOCHS * epoch), MOST_EPOCHS * epoch))
 
 
 def _check_size(recording: Recording, labels: int, config: Config) -> None:
@@ -106,7 +113,9 @@ class Localizer:
         """A recording without tags is an example of the background."""
         labels = sorted({label for found in tags for label in found})
         numbers, background = {label: n for n, label in enumerate(labels)}, len(labels)
-        config = config.updated({"model.stride": config.model.stride or _choose_stride(recordings)})
+        stride = config.model.stride or _choose_stride(recordings)
+        updates = config.train.updates or _choose_updates(len(recordings), config.train.batch)
+        config = config.updated({"model.stride": stride, "train.updates": updates})
         for recording in recordings:
             _check_size(recording, len(labels), config)
         mean, scale = _statistics(recordings)

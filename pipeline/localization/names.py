@@ -1,28 +1,32 @@
 """Recognise a recording under the ways in which tables and benchmarks write its name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from pathlib import PureWindowsPath
+
+from pipeline.data.features import SUFFIXES
+from pipeline.video.files import VIDEO_SUFFIXES
 
 
-def _spellings(name: str) -> list[str]:
-    """From the closest to the loosest: any letter case, no folder, no suffix, no `v_`."""
-    path = name.casefold().replace("\\", "/")
-    bare = re.sub(r"\.[a-z][a-z0-9]{1,3}$", "", path)
-    stem = bare.rpartition("/")[2]
-    return [name, path, bare, stem, stem.removeprefix("v_")]  # ActivityNet's videos are v_<id>
+def _parts(name: str) -> tuple[str, ...]:
+    """Its folders and stem, without letter case, file suffix or ActivityNet's `v_`."""
+    path = PureWindowsPath(name.casefold())  # takes either slash
+    stem = path.stem if path.suffix in (*SUFFIXES, *VIDEO_SUFFIXES) else path.name
+    return (*path.parent.parts, stem.removeprefix("v_"))
 
 
 def resolve(written: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """For each written name that stands for exactly one known recording, that recording."""
-    indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in _spellings("")]
+    by_stem: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for name in known:
-        for index, spelling in zip(indexes, _spellings(name), strict=True):
-            index[spelling].append(name)
+        by_stem[_parts(name)[-1]][name] = _parts(name)
     resolved = {}
     for name in written:
-        matches = (index.get(s) for index, s in zip(indexes, _spellings(name), strict=True))
-        closest = next(filter(None, matches), [])
-        if len(closest) == 1:
-            resolved[name] = closest[0]
+        parts = _parts(name)
+        alike = by_stem[parts[-1]]
+        # Folders must agree as far as both names have them.
+        fitting = (n for n, own in alike.items() if own[-len(parts) :] == parts[-len(own) :])
+        matches = [name] if name in alike else list(fitting)
+        if len(matches) == 1:
+            resolved[name] = matches[0]
     return resolved

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Columns:
 
     width: int
     names: list[str] | None
+    recipe: dict[str, Any]  # the parameters that made them
 
 
 def find_recordings(given: Path, tags: Path | None = None) -> Layout:
@@ -94,7 +96,11 @@ def read_recordings(
         note(text)
 
     first = next(iter(dataset.stores.values()))
-    wanted = wanted or Columns(first.width, first.columns)
+    wanted = wanted or Columns(first.width, first.columns, dataset.recipe)
+    if changed := [
+        k for k, value in dataset.recipe.items() if wanted.recipe.get(k, value) != value
+    ]:
+        note(f"These features were not made as in training: they differ in {', '.join(changed)}")
     names, recordings = full_names(layout), []
     for activity, store in dataset.stores.items():
         for name, features in zip(store.recordings, store.sequences(), strict=True):

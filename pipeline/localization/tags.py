@@ -1,5 +1,6 @@
 """Read which actions each recording holds, and check that against the data."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -7,9 +8,8 @@ from pathlib import Path
 
 from pipeline.console import note
 from pipeline.data.activity import some
-from pipeline.data.annotations.tables import find_table
+from pipeline.data.annotations.tables import HEADER_LINES, tidy
 from pipeline.data.labels import Vocabulary
-from pipeline.data.text_table import split_line
 from pipeline.errors import UserError, reading
 from pipeline.files import from_text_cell
 from pipeline.localization.config import Tags
@@ -20,32 +20,41 @@ from pipeline.segments import NONE
 
 MAX_LABELS = 2000
 CURE = "give a UTF-8 table with the columns recording and label"
-TAG_COLUMN = re.compile(r"(label|tag|class|action|behaviou?r|step)(s|es)?[ _.]?\d*")
+TAG_NAMES = ("tags", "tag", *COLUMNS["label"], "classes", "actions")  # the preferred one first
 Pairs = list[tuple[str, str]]  # recording and label, as written
 
 
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The number, separator and plain names of the line that names recordings and labels."""
+    for number, line in enumerate(lines[:HEADER_LINES], 1):
+        for separator in "\t;,| ":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells]
+            if set(names) & set(COLUMNS["recording"]) and set(names) & set(TAG_NAMES):
+                return number, separator, names
+    raise UserError(f"has no header that names recordings and labels; {CURE}")
+
+
 def _from_table(lines: list[str]) -> Pairs:
-    """A row's tags are in its label columns, and in any cells that follow without a name."""
-    table = find_table(lines, {"recording": COLUMNS["recording"]}, "recording")
-    if not table:
-        raise UserError(f"has no rows under a header that names the recording; {CURE}")
-    header = next(line for line in reversed(lines[: min(table) - 1]) if line.strip(' \t,;|"'))
-    separator = max("\t;,| ", key=lambda mark: header.count(mark) if mark != " " else 0.5)
-    names = [name.lower() for name in split_line(header, separator)]
-    named = [index for index, name in enumerate(names) if TAG_COLUMN.fullmatch(name)]
-    if not named:
-        raise UserError(f"has no column of labels; {CURE}")
-    unnamed = max(index for index, name in enumerate(names) if name) + 1
-    pairs = []
-    for line, row in table.items():
-        if not row["recording"]:
+    """Rows may differ in length: tags are in the label columns and any cells that follow them."""
+    above, separator, names = _header(lines)
+    name_at = next(names.index(name) for name in COLUMNS["recording"] if name in names)
+    tag_name = next(name for name in TAG_NAMES if name in names)
+    named = [index for index, name in enumerate(names) if name == tag_name]  # tag 1, tag 2…
+    width = max(index for index, name in enumerate(names) if name) + 1
+    below = (f"{line}\n" for line in lines[above:])
+    reader, pairs = csv.reader(below, delimiter=separator, skipinitialspace=True), []
+    for row in reader:
+        cells, line = [cell.strip() for cell in row] + [""] * width, above + reader.line_num
+        if not any(cells):
+            continue
+        if not cells[name_at]:
             raise UserError(f"line {line} names no recording; fill in the cell")
-        cells = split_line(lines[line - 1], separator)
-        if any(cells[unnamed:]) and named[-1] + 1 != unnamed:
+        if any(cells[width:]) and named[-1] + 1 != width:
             raise UserError(f"line {line} has more cells than the header; quote its labels")
-        written = ";".join(c for index, c in enumerate(cells) if index in named or index >= unnamed)
-        labels = (from_text_cell(label.strip()) for label in re.split(r"[;,|]", written))
-        pairs += [(row["recording"], label) for label in labels]
+        written = ";".join([cells[index] for index in named] + cells[width:])
+        labels = (from_text_cell(tidy(label)) for label in re.split(r"[;,|\n]", written))
+        pairs += [(from_text_cell(cells[name_at]), label) for label in labels]
     return pairs
 
 

@@ -60,7 +60,7 @@ def draws(
     rng = np.random.default_rng(config.seed)
     order = chain.from_iterable(rng.permutation(len(examples)) for _ in count())
     size = min(config.train.batch, len(examples))
-    for _ in range(config.train.updates):
+    for _ in range(config.updates):
         drawn = [examples[index] for index in islice(order, size)]
         tags = np.zeros((len(drawn), classes), np.float32)
         for row, example in zip(tags, drawn, strict=True):
@@ -86,8 +86,8 @@ def train_network(
         network.parameters(), train.learning_rate, weight_decay=train.weight_decay, fused=True
     )
     losses: list[Tensor] = []
-    for snippets, tags in track(draws(examples, labels + 1, config), "Training", train.updates):
-        if len(losses) == round(train.slow_after * train.updates):
+    for snippets, tags in track(draws(examples, labels + 1, config), "Training", config.updates):
+        if len(losses) == round(train.slow_after * config.updates):
             optimiser.param_groups[0]["lr"] *= SLOWED
         # Dropout takes whole channels, the same ones throughout a recording.
         kept = torch.rand(len(snippets), width, generator=generator).numpy() >= train.dropout

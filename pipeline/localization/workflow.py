@@ -112,6 +112,7 @@ def train_files(
             "recordings": len(tagged),
             "classes": len(localizer.labels),
             "stride": localizer.config.stride,
+            "updates": localizer.config.updates,
             "hard_negatives": history.hard_negatives,
             "loss": curve[-1][1],
         }

@@ -78,6 +78,7 @@ stages:
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
+      - ../../pipeline/video/files.py
       - common.py
       - train.py
       - ../../stages/side.py
@@ -151,6 +152,7 @@ stages:
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
+      - ../../pipeline/video/files.py
       - common.py
       - predict.py
       - ../../stages/side.py
@@ -197,6 +199,7 @@ stages:
       - ../../pipeline/segments.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
+      - ../../pipeline/video/files.py
       - common.py
       - evaluate.py
       - ../../stages/side.py

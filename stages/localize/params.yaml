@@ -23,7 +23,7 @@ model:
   fusion: early
   split: null
 train:
-  updates: 1000
+  updates: null
   batch: 24
   learning_rate: 0.01
   slow_after: 1
