@@ -23,9 +23,10 @@ extract:  # for a folder of videos
 vq:
   codebooks: null  # fine to coarse, such as [2K, K] or [14, 7]
 train:
-  method: kmeans  # hvq, hvq-paper, asot, cte, kmeans, equal
+  method: hvq  # hvq, hvq-paper, asot, cte, kmeans, equal
   epochs: null
   device: auto  # auto, cpu, cuda, cuda:N
+  pooling: null  # frames a tick; lower it if steps are very short
   classifier: false
   curves: false
 asot:

@@ -113,6 +113,7 @@ class Train(Parameters):
     method: str = parameter("hvq", choice(*METHODS))
     epochs: int | None = parameter(None, optional(integer(1, 100_000)))
     device: str = parameter("auto", DEVICE)
+    pooling: int | None = parameter(None, optional(integer(1)))
     classifier: bool = parameter(False, flag)
     curves: bool = parameter(False, flag)
 

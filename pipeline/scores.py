@@ -1,20 +1,24 @@
 """What training hands to decoding: frame scores, and how the steps follow one another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline.segments import Floats, Ints
 
-TICKS = 250  # a recording is averaged down to about this many before its order is decoded
+# The order of the steps is decoded on ticks, each the mean of a few frames. A recording of median
+# length gets this many, or more if it is very long or has many steps.
+TICKS, TICKS_PER_STEP, TICKS_PER_ROOT_FRAME = 240, 14, 3
 
 
 @dataclass(frozen=True)
 class FrameScores:
-    """One recording's evidence."""
+    """One recording's evidence; higher is likelier."""
 
-    log_scores: Floats  # (frames, states); higher is likelier
+    log_scores: Floats  # (frames, states)
     codes: Ints  # (frames,) the finest code that the model assigns
+    tick_scores: Floats | None = None  # (ticks, states), from a model that scores ticks itself
 
     @property
     def frames(self) -> int:
@@ -23,10 +27,10 @@ class FrameScores:
 
 @dataclass(frozen=True)
 class Chain:
-    """Log-probabilities of a Markov chain over states, one move a tick."""
+    """The probabilities of a Markov chain over states, one move a tick."""
 
     start: Floats
-    transition: Floats  # (from, to)
+    move: Floats  # (from, to)
     end: Floats
 
 
@@ -37,6 +41,7 @@ class Structure:
     hierarchy: Ints  # (finest codes, levels): each code and its ancestors; the last is its step
     state_steps: Ints  # the step of each column of the scores
     chain: Chain
+    pooling: int  # frames a tick
     mean_frames: Floats  # each step's length, over the recordings that have it
     temperature: float  # turns differences of log-score into costs of about 0 to 1
     ordered: bool  # whether the steps come in the order of their numbers, at most once each
@@ -54,10 +59,11 @@ def step_scores(log_scores: Floats, structure: Structure) -> Floats:
     return np.stack([scores.max(axis=1) for scores in by_step], axis=1)
 
 
-def tick_starts(frames: int, ticks: int = TICKS) -> Ints:
-    """The first frame of each of at most `ticks` nearly equal stretches."""
-    ticks = min(ticks, frames)
-    return np.arange(ticks) * frames // ticks
+def frames_per_tick(sequences: Sequence[Floats], steps: int = 0) -> int:
+    frames = float(np.median([len(sequence) for sequence in sequences]))
+    return max(
+        1, round(frames / max(TICKS, TICKS_PER_STEP * steps, TICKS_PER_ROOT_FRAME * frames**0.5))
+    )
 
 
 def pool(values: Floats, starts: Ints) -> Floats:

@@ -1,15 +1,16 @@
 """Train one activity's model, by any method, from arrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline.config import Config
+from pipeline.decoding.chains import free_chain, ordered_chain
 from pipeline.errors import UserError
 from pipeline.model import Model
 from pipeline.models.method import Fit, Settings, load_method
-from pipeline.scores import TICKS, Chain, FrameScores, Structure
+from pipeline.scores import FrameScores, Structure, frames_per_tick
 from pipeline.segments import Floats
 from pipeline.threads import one_thread
 
@@ -23,9 +24,7 @@ class Trained:
     model: Model
     scores: list[FrameScores]
     losses: list[float]
-    step_curve: dict[int, float] = field(
-        default_factory=dict
-    )  # behind an automatic number of steps
+    step_curve: dict[int, float]  # the merit of each number of steps, if it was chosen here
 
 
 def requested_steps(config: Config, activity: str, label_count: int | None) -> int | None:
@@ -86,9 +85,9 @@ def train_activity(
     with one_thread():
         curve: dict[int, float] = {}
         if steps is None:
-            from pipeline.models.step_count import choose_steps
+            from pipeline.models.codes.step_count import choose_steps
 
-            steps, curve = choose_steps(sequences, config.decode.order)
+            steps, curve = choose_steps(sequences, config.train.pooling, config.decode.order)
         settings = Settings(
             codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
             seed,
@@ -97,10 +96,15 @@ def train_activity(
             config.train.classifier,
             config.asot.preset,
             device,
+            config.train.pooling or frames_per_tick(sequences, steps),
         )
         return finish(
             method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))
         )
+
+
+def _gap(log_scores: Floats) -> float:
+    return float(log_scores.max(axis=1).mean() - log_scores.mean())
 
 
 def _structure(fit: Fit, scores: list[FrameScores], settings: Settings) -> Structure:
@@ -110,26 +114,15 @@ def _structure(fit: Fit, scores: list[FrameScores], settings: Settings) -> Struc
     mean_frames = np.where(
         having, counts.sum(axis=0) / np.maximum(having, 1), counts[counts > 0].mean()
     )
-    gap = np.mean([s.log_scores.max(axis=1).mean() - s.log_scores.mean() for s in scores])
+    gap = np.mean([_gap(s.log_scores[:: settings.pooling].astype(float)) for s in scores])
+    ticks = float(np.mean([s.frames for s in scores])) / settings.pooling
     ordered = settings.order == "fixed" or (fit.ordered and settings.order == "auto")
     return Structure(
         fit.hierarchy,
         parents if fit.chain else np.arange(steps),
-        fit.chain or plain_chain(steps, ordered),
+        fit.chain or (ordered_chain(steps, ticks, SKIP) if ordered else free_chain(steps, ticks)),
+        settings.pooling,
         mean_frames,
         fit.temperature or 0.5 / max(float(gap), 1e-6),
         ordered,
     )
-
-
-def plain_chain(steps: int, ordered: bool) -> Chain:
-    """For a method that learns no transitions: steps last about equally long."""
-    leave = np.log(min(0.5, steps / TICKS))
-    ahead = np.arange(steps) - np.arange(steps)[:, None]
-    if not ordered:
-        return Chain(
-            np.zeros(steps), np.where(ahead == 0, 0, leave - np.log(steps - 1)), np.zeros(steps)
-        )
-    skips = np.arange(steps) * np.log(SKIP)
-    moves = np.where(ahead > 0, leave + (ahead - 1) * np.log(SKIP), -np.inf)
-    return Chain(skips, np.where(ahead == 0, 0, moves), skips[::-1])

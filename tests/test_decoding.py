@@ -7,6 +7,7 @@ from scipy.special import log_softmax
 from scipy.stats import poisson
 
 from benchmarks import baseline
+from pipeline.decoding.chains import posteriors
 from pipeline.decoding.fifa import paper_stops, refined_stops
 from pipeline.decoding.transport import PRESETS, transport_plan
 from pipeline.decoding.viterbi import best_path, best_stops
@@ -76,17 +77,22 @@ def test_transcript_viterbi_equals_enumeration(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_chain_viterbi_equals_enumeration(seed):
+def test_chain_viterbi_and_posteriors_equal_enumeration(seed):
     rng = np.random.default_rng(seed)
-    scores, chain = (
-        rng.normal(size=(6, 3)),
-        Chain(rng.normal(size=3), rng.normal(size=(3, 3)), rng.normal(size=3)),
-    )
+    scores = rng.normal(size=(6, 3))
+    chain = Chain(rng.random(3), np.triu(rng.random((3, 3)), -1), rng.random(3))
 
     def total(path):
-        moves = chain.transition[path[:-1], path[1:]].sum()
-        return chain.start[path[0]] + moves + chain.end[path[-1]] + scores[range(6), path].sum()
+        moves = chain.start[path[0]] * chain.move[path[:-1], path[1:]].prod() * chain.end[path[-1]]
+        return moves * np.exp(scores[range(6), path].sum())
 
+    paths = np.array(list(product(range(3), repeat=6)))
+    odds = np.array([total(path) for path in paths])
+    shares, _, log_likelihood = posteriors(scores, np.array([0, 6]), chain)
+    assert log_likelihood == pytest.approx(np.log(odds.sum()))
+    np.testing.assert_allclose(
+        shares, np.einsum("p,pts->ts", odds, np.eye(3)[paths]) / odds.sum(), atol=1e-6
+    )
     assert best_path(scores, chain).tolist() == max(
         map(list, product(range(3), repeat=6)), key=total
     )

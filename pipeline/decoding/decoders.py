@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.config import Config
+from pipeline.decoding.certainty import confidences, log_softmax, without_background
 from pipeline.decoding.fifa import paper_stops, refined_stops
 from pipeline.decoding.transport import PRESETS, transport_plan
 from pipeline.decoding.viterbi import best_path, best_stops
-from pipeline.scores import FrameScores, Structure, pool, step_scores, tick_starts
-from pipeline.segments import NONE, Floats, Segments
+from pipeline.scores import FrameScores, Structure, pool, step_scores
+from pipeline.segments import Floats, Segments
 
 PARAMS = ("decode", "fifa", "asot")
 
@@ -21,63 +22,52 @@ class Decoded:
     codes: Segments  # the finest codes
 
 
-def _log_softmax(scores: Floats) -> Floats:
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
-def _chain_states(scores: FrameScores, structure: Structure) -> Segments:
-    """The likeliest states under the model's chain, with boundaries on whole ticks."""
-    starts = tick_starts(scores.frames)
-    path = best_path(pool(scores.log_scores, starts), structure.chain)
-    return Segments.from_stops(np.append(starts[1:], scores.frames), path)
-
-
-def _fifa_states(scores: FrameScores, structure: Structure, sharpness: float | None) -> Segments:
-    rough = _chain_states(scores, structure)
-    tick = scores.frames / len(tick_starts(scores.frames))
-    return Segments.from_stops(
-        refined_stops(scores.log_scores, rough.values, rough.stops, tick, sharpness), rough.values
+def _along_chain(
+    scores: FrameScores, ticks: Floats, structure: Structure, config: Config
+) -> Segments:
+    """The recording's own transcript of states. FIFA then moves its boundaries off the ticks."""
+    tick_stops = np.minimum(np.arange(1, len(ticks) + 1) * structure.pooling, scores.frames)
+    states = Segments.from_stops(tick_stops, best_path(ticks, structure.chain))
+    if config.decode.method != "fifa":
+        return states
+    stops = refined_stops(
+        scores.log_scores, states.values, states.stops, structure.pooling, config.fifa.sharpness
     )
+    return Segments.from_stops(stops, states.values)
 
 
-def _steps_and_codes(
-    scores: FrameScores, structure: Structure, config: Config
-) -> tuple[Segments, Segments | None]:
+def _without_chain(scores: FrameScores, structure: Structure, config: Config) -> Segments:
     method, every_step = config.decode.method, np.arange(structure.steps)
-    transcript_known = structure.ordered and scores.frames >= structure.steps
-    if method == "fifa" or (method == "viterbi" and not transcript_known):
-        fifa = method == "fifa"
-        states = (
-            _fifa_states(scores, structure, config.fifa.sharpness)
-            if fifa
-            else _chain_states(scores, structure)
-        )
-        steps = Segments.from_stops(states.stops, structure.state_steps[states.values])
-        return steps, states if len(structure.state_steps) == len(structure.hierarchy) else None
-
-    by_step = step_scores(scores.log_scores, structure)
+    by_step = step_scores(scores.log_scores.astype(np.float32), structure)
     if method == "viterbi":
         lengths = structure.mean_frames / structure.mean_frames.sum() * scores.frames
-        return Segments.from_stops(best_stops(by_step, lengths), every_step), None
+        return Segments.from_stops(best_stops(by_step, lengths), every_step)
     if method == "fifa-paper":
         counts = np.bincount(structure.hierarchy[scores.codes, -1], minlength=structure.steps)
         stops = paper_stops(
-            _log_softmax(by_step), counts, structure.mean_frames, config.fifa.sharpness
+            log_softmax(by_step), counts, structure.mean_frames, config.fifa.sharpness
         )
-        return Segments.from_stops(stops, every_step), None
+        return Segments.from_stops(stops, every_step)
     if method == "asot":
         cost = structure.temperature * (by_step.max() - by_step)
         by_step = transport_plan(cost, PRESETS[config.asot.preset].decoding)
-    return Segments.from_frames(by_step.argmax(axis=1)), None
+    return Segments.from_frames(by_step.argmax(axis=1))
 
 
 def decode_recording(scores: FrameScores, structure: Structure, config: Config) -> Decoded:
-    steps, codes = _steps_and_codes(scores, structure, config)
-    means = step_scores(pool(scores.log_scores, steps.starts), structure)
-    confidence = np.exp(_log_softmax(means))[np.arange(len(steps)), steps.values]
+    ticks = scores.tick_scores
+    if ticks is None:
+        ticks = pool(scores.log_scores, np.arange(0, scores.frames, structure.pooling))
+    method, codes = config.decode.method, None
+    one_transcript = structure.ordered and scores.frames >= structure.steps
+    if method == "fifa" or (method == "viterbi" and not one_transcript):
+        states = _along_chain(scores, ticks, structure, config)
+        steps = Segments.from_stops(states.stops, structure.state_steps[states.values])
+        codes = states if len(structure.state_steps) == len(structure.hierarchy) else None
+    else:
+        steps = _without_chain(scores, structure, config)
+    if config.decode.background:
+        steps = without_background(steps, ticks, structure, config.decode.background)
     return Decoded(
-        steps,
-        np.where(steps.values == NONE, 0, confidence),
-        codes or Segments.from_frames(scores.codes),
+        steps, confidences(steps, ticks, structure), codes or Segments.from_frames(scores.codes)
     )

@@ -109,7 +109,8 @@ def refined_stops(
     reach `sharpness`, which is per recording length as in the paper.
     """
     frames = len(log_scores)
-    costs = np.ascontiguousarray((log_scores.max(axis=1, keepdims=True) - log_scores).T, np.float32)
+    by_state = np.ascontiguousarray(log_scores.T, np.float32)
+    costs = by_state.max(axis=0) - by_state
     final = min(sharpness / frames, FRAME_SHARP) if sharpness else FRAME_SHARP
     edges = np.concatenate(([0], stops)) - 0.5  # a stop lies between two frames
     rounds = max(0, int(np.ceil(np.log(final * doubt) / np.log(BLUNTING))))

@@ -23,6 +23,7 @@ class Settings:
     classifier: bool = False
     asot_preset: str = "50salads"
     device: str = "cpu"
+    pooling: int = 1  # frames a tick
 
     @property
     def steps(self) -> int:

@@ -29,7 +29,8 @@ from pipeline.workflow.trained import save_trained
 from pipeline.workflow.workspace import Stage, Workspace
 
 CODE = (
-    "models/*.py",
+    "models/**/*.py",
+    "decoding/chains.py",
     "decoding/transport.py",
     "model*.py",
     "scores.py",

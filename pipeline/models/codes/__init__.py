@@ -1,0 +1,1 @@
+"""The parts of the default HVQ, which finds its codes by decoding over time."""

@@ -1,0 +1,92 @@
+"""Find the steps without labels: as recurring states, or as stretches of one fixed sequence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from pipeline.decoding.chains import ordered_chain
+from pipeline.models.codes.codebook import Codebook, refine
+from pipeline.models.codes.corpus import (
+    Corpus,
+    moving_average,
+    one_hot,
+    unit_rows,
+)
+from pipeline.models.codes.merging import merge
+from pipeline.segments import Floats, Ints
+
+TIME_STARTS = (2, 3)  # codes per step, for each start from an equal split
+CLUSTER_STARTS = (2, 2, 2, 3, 3, 3)  # codes per step, for each start from k-means
+FINE_ROUNDS = 8
+STEP_ROUNDS = 5
+CHAIN_CODES = 5  # per step
+CHAIN_ROUNDS = 12
+CHAIN_SKIP = 1e-3
+CHAIN_HANDICAP = 1.8  # a chain has more codes, so it explains more even when it is wrong
+
+
+@dataclass(frozen=True)
+class Finding:
+    steps: Codebook  # the chosen candidate with free order
+    agreement: float  # share of ticks on which the two kinds of start agree
+    chained: bool  # whether a chain should be used instead
+
+
+def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> Finding:
+    """Fit steps from several starts, keep one, and judge whether it can be trusted."""
+    from_time = [fit_candidate(corpus, by_time(corpus, n * steps), steps) for n in TIME_STARTS]
+    from_clusters = [
+        fit_candidate(corpus, by_cluster(corpus, n * steps, rng), steps) for n in CLUSTER_STARTS
+    ]
+    candidates = from_time + from_clusters
+    overlaps = np.array([[overlap(a.shares, b.shares) for b in candidates] for a in candidates])
+    # The most typical candidate, since the likeliest tends to split a varied step in two.
+    typical = candidates[overlaps.sum(axis=1).argmax()]
+    agreement = float(overlaps[: len(from_time), len(from_time) :].mean())
+    # If the outcome depends on the start, the features alone do not define the steps. So the
+    # lower the agreement, the less a chain has to explain to be preferred.
+    bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
+    chained = order != "free" and fit_chain(corpus, steps).log_likelihood > bar
+    return Finding(typical, agreement, chained)
+
+
+def fit_chain(corpus: Corpus, steps: int) -> Codebook:
+    """Align all recordings to one sequence of codes; code i is in step i // CHAIN_CODES."""
+    count = CHAIN_CODES * steps
+    chain = ordered_chain(count, len(corpus.ticks) / len(corpus.spans), CHAIN_SKIP)
+    return refine(corpus, by_time(corpus, count), CHAIN_ROUNDS, chain=chain)
+
+
+def by_time(corpus: Corpus, count: int) -> Floats:
+    return one_hot((corpus.progress * count).astype(np.int64), count)
+
+
+def by_cluster(corpus: Corpus, count: int, rng: np.random.Generator) -> Floats:
+    """A few rounds of spherical k-means on smoothed ticks: only a start, so rough will do."""
+    ticks = unit_rows(moving_average(corpus.ticks, 5))
+    sample = ticks[::4]
+    centres = sample[rng.choice(len(sample), count, replace=len(sample) < count)]
+    for _ in range(5):
+        centres = unit_rows(one_hot((sample @ centres.T).argmax(axis=1), count).T @ sample)
+    return one_hot((ticks @ centres.T).argmax(axis=1), count)
+
+
+def overlap(first: Floats, second: Floats) -> float:
+    """The share of ticks on which two assignments agree once their codes are matched."""
+    count = first.shape[1]
+    shared = one_hot(first.argmax(axis=1), count).T @ one_hot(second.argmax(axis=1), count)
+    return float(shared[linear_sum_assignment(-shared)].sum() / len(first))
+
+
+def time_order(corpus: Corpus, shares: Floats) -> Ints:
+    """Codes sorted by the mean relative time of their ticks; unused codes come last."""
+    return np.argsort(
+        (corpus.progress @ shares + 1e-3) / (shares.sum(axis=0) + 1e-3), kind="stable"
+    )
+
+
+def fit_candidate(corpus: Corpus, start: Floats, steps: int) -> Codebook:
+    """Too many codes, then merged: this escapes the poor optima of fitting the steps directly."""
+    fine = refine(corpus, start, FINE_ROUNDS)
+    return refine(corpus, fine.shares @ one_hot(merge(fine, steps), steps), STEP_ROUNDS)
