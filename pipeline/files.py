@@ -41,6 +41,9 @@ def whole(path: Path) -> Iterator[Path]:
         if partial.is_dir():
             remove(path)
         partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a full disk names no file itself
+        raise
     finally:
         remove(partial)
 

@@ -87,7 +87,7 @@ def train_activity(
         if steps is None:
             from pipeline.models.codes.step_count import choose_steps
 
-            steps, curve = choose_steps(sequences, config.train.pooling, config.decode.order)
+            steps, curve = choose_steps(sequences, config.train.pooling)
         settings = Settings(
             codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
             seed,

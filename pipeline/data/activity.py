@@ -10,7 +10,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pipeline.config import Data
-from pipeline.data.features import TEXT_SUFFIXES, clean, read_table
+from pipeline.data.features import clean, read_table
+from pipeline.data.layout import TEXT_SUFFIXES
 from pipeline.data.orientation import Clues, orient
 from pipeline.data.store import write_store
 from pipeline.data.table import Table, leading_clocks

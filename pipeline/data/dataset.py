@@ -10,7 +10,6 @@ import numpy as np
 from pipeline.config import Config, Data
 from pipeline.console import track
 from pipeline.data.activity import Findings, read_activity, some
-from pipeline.data.features import SUFFIXES
 from pipeline.data.labels import (
     Found,
     Labelled,
@@ -21,7 +20,7 @@ from pipeline.data.labels import (
     read_mapping,
     to_segments,
 )
-from pipeline.data.layout import EXTRACTION, Layout
+from pipeline.data.layout import EXTRACTION, SUFFIXES, Layout
 from pipeline.data.store import FeatureStore
 from pipeline.errors import UserError, reading
 from pipeline.files import digest, digest_code, read_json, remove, write_json

@@ -9,9 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from pipeline.data.catalogue import CATALOGUE, Archive
-from pipeline.data.features import SUFFIXES
 from pipeline.data.hapt import convert_hapt
-from pipeline.data.layout import LABEL_FOLDERS, entries
+from pipeline.data.layout import LABEL_FOLDERS, SUFFIXES, entries
 from pipeline.errors import UserError, first_line, reading
 from pipeline.files import whole
 

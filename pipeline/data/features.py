@@ -8,14 +8,13 @@ from typing import IO, Any
 import numpy as np
 
 from pipeline.config import Data
+from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES
 from pipeline.data.table import Table
 from pipeline.data.windows import window_statistics
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
 from pipeline.segments import Floats
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES)
 ARRAY_NAMES = ("features", "feats", "x", "data")
 
 MAX_FILE_BYTES = 16 * 2**30

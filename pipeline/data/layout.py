@@ -5,10 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.data.features import SUFFIXES
 from pipeline.errors import UserError
 from pipeline.files import PRIVATE
 
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES)
 LABEL_FOLDERS = ("groundtruth", "labels")
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mapping", "splits", "mlruns", "mlartifacts", "__pycache__")
 NOT_RECORDINGS = (*LABEL_FOLDERS, "mapping", "readme", "license", "names")

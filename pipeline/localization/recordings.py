@@ -12,8 +12,8 @@ from pipeline.config import Config, Data
 from pipeline.console import note
 from pipeline.data.activity import in_column_order
 from pipeline.data.dataset import read_dataset
-from pipeline.data.features import SUFFIXES, clean, read_table
-from pipeline.data.layout import Layout, find_layout
+from pipeline.data.features import clean, read_table
+from pipeline.data.layout import SUFFIXES, Layout, find_layout
 from pipeline.errors import UserError, reading
 from pipeline.localization.config import Reading
 from pipeline.localization.localizer import Recording

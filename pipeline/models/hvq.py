@@ -17,6 +17,7 @@ from pipeline.models.codes.search import (
     CHAIN_SKIP,
     STEP_ROUNDS,
     Finding,
+    by_time,
     fit_chain,
     search,
     time_order,
@@ -80,7 +81,9 @@ def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
     shares = posteriors(closeness, corpus.bounds, found.chain)[0]
     shares = shares[:, time_order(corpus, shares)]
     if settings.order == "fixed":
-        return refine(corpus, shares, STEP_ROUNDS, rank=np.arange(settings.steps)).labels
+        starts, rank = (shares, by_time(corpus, settings.steps)), np.arange(settings.steps)
+        fits = (refine(corpus, start, 2 * STEP_ROUNDS, rank=rank) for start in starts)
+        return max(fits, key=lambda codebook: codebook.log_likelihood).labels
     shares = refine(corpus, shares, STEP_ROUNDS).shares
     return shares[:, time_order(corpus, shares)].argmax(axis=1)
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from pipeline.config import Data
 from pipeline.console import note
 from pipeline.data.activity import some
-from pipeline.data.features import SUFFIXES, TEXT_SUFFIXES
-from pipeline.data.layout import find_layout
+from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES, find_layout
 from pipeline.errors import UserError
 from pipeline.states.archives import ARRAYS, is_archive, read_archives
 from pipeline.states.clips import Clip

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from pipeline.data.annotations.tables import Row, find_table
-from pipeline.data.features import SUFFIXES
+from pipeline.data.layout import SUFFIXES
 from pipeline.data.text_layout import NUMBER
 from pipeline.errors import UserError
 from pipeline.files import read_text

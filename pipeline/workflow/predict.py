@@ -11,8 +11,8 @@ import pandas as pd
 
 from pipeline.config import Config
 from pipeline.console import track
-from pipeline.data.features import SUFFIXES, read_table
-from pipeline.data.layout import entries
+from pipeline.data.features import read_table
+from pipeline.data.layout import SUFFIXES, entries
 from pipeline.data.orientation import smoother_axis
 from pipeline.data.table import Table, leading_clocks
 from pipeline.data.windows import window_width

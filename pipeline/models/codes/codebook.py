@@ -20,6 +20,7 @@ TYPICAL_STRENGTH = 1.9
 STRENGTH_PULL = 0.25
 # Codes sit short of their means. Otherwise one near the origin takes every tick in doubt.
 CENTRE_SCALE = 0.8
+FEWEST_TO_HOLD_OUT = 3  # recordings; with fewer there are too few others to learn from
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def held_out_scores(corpus: Corpus, ticks: Floats, shares: Floats) -> Floats:
     A code can then survive only by describing something that recordings have in common.
     """
     sums, sizes = shares.T @ ticks, shares.sum(axis=0)
-    own_share = 1.0 if len(corpus.spans) > 2 else 0.0  # too few others to learn from
+    own_share = float(len(corpus.spans) >= FEWEST_TO_HOLD_OUT)
     scores = np.empty_like(shares)
     for span in corpus.spans:
         own = own_share * shares[span]

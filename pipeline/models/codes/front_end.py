@@ -17,7 +17,6 @@ COMPONENTS = 40
 SAMPLE_RECORDINGS = 48
 SMOOTHING = 3  # ticks
 SOFTENING = 0.1  # keeps a tick at the mean from being blown up to unit length
-DEVIATION_WEIGHT = 0.5
 # Full whitening drowns strong features in noise; none lets a few loud directions hide the rest.
 WHITENING = 0.33
 
@@ -29,15 +28,17 @@ class FrontEnd:
     projection: Floats
 
     def __call__(self, recording: Floats) -> Floats:
-        return _ticks(_describe(recording, self.pooling, self.floor)[0] @ self.projection)
+        return _ticks(
+            _pooled(_as_float32(recording), self.pooling, self.floor)[0] @ self.projection
+        )
 
     def with_frames(self, recording: Floats, directions: Floats) -> tuple[Floats, Floats]:
         """The ticks, and every single frame's extent along some directions of their space."""
-        frames = np.ascontiguousarray(recording, np.float32)
-        described, mean, scale = _describe(frames, self.pooling, self.floor)
-        projected = described @ self.projection
+        frames = _as_float32(recording)
+        pooled, mean, scale = _pooled(frames, self.pooling, self.floor)
+        projected = pooled @ self.projection
         length = np.linalg.norm(projected, axis=1).mean() + SOFTENING
-        along = self.projection[: len(mean)] @ directions / (scale[:, None] * length)
+        along = self.projection @ directions / (scale[:, None] * length)
         extents = (frames - mean.astype(np.float32)) @ along.astype(np.float32)
         extents[~frames.any(axis=1)] = 0
         return _ticks(projected), extents
@@ -53,7 +54,7 @@ def fit_front_end(recordings: Sequence[Floats], pooling: int) -> FrontEnd:
     variance = np.mean([r[::pooling].var(axis=0, dtype=np.float64) for r in sample], axis=0)
     floor = np.where(variance > 0, 0.05 * np.sqrt(variance), 1.0)
     axes, variances = _principal_axes(
-        np.concatenate([_describe(r, pooling, floor)[0] for r in sample])
+        np.concatenate([_pooled(_as_float32(r), pooling, floor)[0] for r in sample])
     )
     variances = variances + 1e-4 * variances[0] + 1e-9
     gains = variances ** (-WHITENING / 2)
@@ -61,46 +62,39 @@ def fit_front_end(recordings: Sequence[Floats], pooling: int) -> FrontEnd:
     return FrontEnd(pooling, floor, np.ascontiguousarray(axes * gains, dtype=np.float32))
 
 
-def _describe(recording: Floats, pooling: int, floor: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each channel's local mean and deviation, and the mean and scale that standardised it."""
-    first, second, mean, scale = _pooled_moments(
-        np.ascontiguousarray(recording, np.float32), pooling, floor
-    )
-    # Pooling averages an oscillation away; its amplitude survives in the deviation.
-    variance = moving_average(second, SMOOTHING) - moving_average(first, SMOOTHING) ** 2
-    deviation = np.sqrt(np.maximum(variance, 0))
-    return np.hstack([first, DEVIATION_WEIGHT * (deviation - deviation.mean(axis=0))]), mean, scale
-
-
 @njit(cache=True)
-def _pooled_moments(recording: Floats, pooling: int, floor: Floats) -> tuple[Floats, ...]:
-    """Mean and mean square of the standardised frames of each block.
+def _pooled(recording: Floats, pooling: int, floor: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each tick's mean of the standardised frames, and the mean and scale that standardised them.
 
     All-zero frames are missing data, so they count as the recording's mean.
     """
     length, width = recording.shape
-    blocks = (length + pooling - 1) // pooling
-    sums, squares, present = np.zeros((blocks, width)), np.zeros((blocks, width)), np.zeros(blocks)
-    for t in range(length):
-        if recording[t].any():
-            block = t // pooling
-            present[block] += 1
-            for d in range(width):
-                value = np.float64(recording[t, d])
-                sums[block, d] += value
-                squares[block, d] += value * value
+    ticks = (length + pooling - 1) // pooling
+    sums, squares, present = np.zeros((ticks, width)), np.zeros(width), np.zeros(ticks)
+    for frame in range(length):
+        if recording[frame].any():
+            tick = frame // pooling
+            present[tick] += 1
+            for channel in range(width):
+                value = np.float64(recording[frame, channel])
+                sums[tick, channel] += value
+                squares[channel] += value * value
     total = max(present.sum(), 1.0)
     mean = sums.sum(axis=0) / total
-    scale = np.sqrt(np.maximum(squares.sum(axis=0) / total - mean**2, 0.0)) + floor
-    first, second = np.empty((blocks, width), np.float32), np.empty((blocks, width), np.float32)
-    for block in range(blocks):
-        size = min(pooling, length - block * pooling)
-        for d in range(width):
-            centred = sums[block, d] - present[block] * mean[d]
-            first[block, d] = centred / (size * scale[d])
-            energy = squares[block, d] - mean[d] * (sums[block, d] + centred)
-            second[block, d] = energy / (size * scale[d] ** 2)
-    return first, second, mean, scale
+    scale = np.sqrt(np.maximum(squares / total - mean**2, 0.0)) + floor
+    pooled = np.empty((ticks, width), np.float32)
+    for tick in range(ticks):
+        size = min(pooling, length - tick * pooling)
+        for channel in range(width):
+            pooled[tick, channel] = (sums[tick, channel] - present[tick] * mean[channel]) / (
+                size * scale[channel]
+            )
+    return pooled, mean, scale
+
+
+def _as_float32(recording: Floats) -> Floats:
+    """Writable too, so that numba compiles one version for arrays from every source."""
+    return np.require(recording, np.float32, ["C", "W"])
 
 
 def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:

@@ -24,12 +24,12 @@ CHAIN_CODES = 5  # per step
 CHAIN_ROUNDS = 12
 CHAIN_SKIP = 1e-3
 CHAIN_HANDICAP = 1.8  # a chain has more codes, so it explains more even when it is wrong
+LEAST_HANDICAP = 1.15
 
 
 @dataclass(frozen=True)
 class Finding:
     steps: Codebook  # the chosen candidate with free order
-    agreement: float  # share of ticks on which the two kinds of start agree
     chained: bool  # whether a chain should be used instead
 
 
@@ -46,9 +46,10 @@ def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> 
     agreement = float(overlaps[: len(from_time), len(from_time) :].mean())
     # If the outcome depends on the start, the features alone do not define the steps. So the
     # lower the agreement, the less a chain has to explain to be preferred.
-    bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
+    handicap = max(CHAIN_HANDICAP * agreement, 0 if order == "fixed" else LEAST_HANDICAP)
+    bar = handicap * typical.log_likelihood
     chained = order != "free" and fit_chain(corpus, steps).log_likelihood > bar
-    return Finding(typical, agreement, chained)
+    return Finding(typical, chained)
 
 
 def fit_chain(corpus: Corpus, steps: int) -> Codebook:

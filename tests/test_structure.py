@@ -1,0 +1,82 @@
+"""The DVC files agree with the code, and imports run one way."""
+
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import ROOT
+from imports import closure, direct_imports
+
+from pipeline.config import METHODS, Config
+from pipeline.workflow.train import CODE
+
+STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+METHOD_MODULES = [f"pipeline.models.{name.replace('-', '_')}" for name in METHODS]
+
+# A part may import those on lower lines only. Modules directly under pipeline/ are listed by name.
+LAYERS = [
+    "__main__ serving __init__",
+    "cli",
+    "workflow",
+    "segmenter localization states",
+    "video",
+    "training measures",
+    "model",
+    "models data evaluation report",
+    "decoding",
+    "config model_files output jobs tracking scores",
+    "parameters console segments threads",
+    "files",
+    "errors",
+]
+
+
+def listed_code(stage):
+    paths = [ROOT / dep for dep in STAGES[stage]["deps"] if dep.startswith(("pipeline", "stages"))]
+    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
+    return {file.relative_to(ROOT).as_posix() for file in files if file.name != "__init__.py"}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_lists_exactly_the_code_it_imports(stage):
+    assert listed_code(stage) == closure(f"stages.{stage}", *METHOD_MODULES * (stage == "train"))
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_lists_the_parameters_it_logs(stage):
+    assert set(STAGES[stage].get("params", [])) == set(
+        import_module(f"stages.{stage}").STAGE.params
+    )
+
+
+def test_every_parameter_but_the_workers_belongs_to_a_stage():
+    covered = Config().flat(*(key for stage in STAGES.values() for key in stage.get("params", [])))
+    assert Config().flat().keys() - covered.keys() == {"run.jobs", "run.scheduler"}
+
+
+def test_the_model_cache_is_keyed_on_all_numeric_code():
+    hashed = {
+        p.relative_to(ROOT).as_posix()
+        for pattern in CODE
+        for p in (ROOT / "pipeline").glob(pattern)
+    }
+    plumbing = {
+        f"pipeline/{name}.py"
+        for name in ("config", "parameters", "console", "errors", "files", "threads")
+    }
+    assert closure("pipeline.training", *METHOD_MODULES) - plumbing <= hashed
+
+
+def test_imports_run_one_way():
+    level = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
+    for path in (ROOT / "pipeline").rglob("*.py"):
+        part = Path(path.relative_to(ROOT / "pipeline").parts[0]).stem
+        imported = [name.split(".") for name in direct_imports(path)]
+        for other in {name[1] for name in imported if name[0] == "pipeline" and len(name) > 1} - {
+            part
+        }:
+            assert level[other] > level[part], f"{path} imports pipeline.{other}"
+        libraries = {name[0] for name in imported}
+        assert not libraries & {"dvc", "stages", "pickle", "pydantic"}, path
+        assert "mlflow" not in libraries or part == "tracking", path
