@@ -16,7 +16,7 @@ extract:  # for a folder of videos
   weights: .none
   size: 160
   rate: 5
-  columns: 64
+  columns: null
   flow: dis
   stride: 1
   fps: null

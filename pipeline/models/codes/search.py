@@ -24,7 +24,6 @@ CHAIN_CODES = 5  # per step
 CHAIN_ROUNDS = 12
 CHAIN_SKIP = 1e-3
 CHAIN_HANDICAP = 1.8  # a chain has more codes, so it explains more even when it is wrong
-LEAST_HANDICAP = 1.15
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> 
     agreement = float(overlaps[: len(from_time), len(from_time) :].mean())
     # If the outcome depends on the start, the features alone do not define the steps. So the
     # lower the agreement, the less a chain has to explain to be preferred.
-    handicap = max(CHAIN_HANDICAP * agreement, 0 if order == "fixed" else LEAST_HANDICAP)
-    bar = handicap * typical.log_likelihood
+    bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
     chained = order != "free" and fit_chain(corpus, steps).log_likelihood > bar
     return Finding(typical, chained)
 
