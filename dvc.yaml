@@ -10,11 +10,8 @@ stages:
       - pipeline/data/catalogue.py
       - pipeline/data/demo.py
       - pipeline/data/download.py
-      - pipeline/data/features.py
       - pipeline/data/hapt.py
       - pipeline/data/layout.py
-      - pipeline/data/text_table.py
-      - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/files.py
       - pipeline/parameters.py
@@ -57,18 +54,45 @@ stages:
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
       - pipeline/data/store.py
+      - pipeline/data/table.py
+      - pipeline/data/text_layout.py
       - pipeline/data/text_table.py
       - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/files.py
       - pipeline/jobs.py
+      - pipeline/model_files.py
       - pipeline/models/devices.py
+      - pipeline/models/method.py
+      - pipeline/models/networks.py
       - pipeline/output.py
       - pipeline/parameters.py
+      - pipeline/scores.py
       - pipeline/segments.py
       - pipeline/threads.py
       - pipeline/tracking.py
-      - pipeline/video
+      - pipeline/video/backbones.py
+      - pipeline/video/classify/clips.py
+      - pipeline/video/classify/config.py
+      - pipeline/video/classify/inputs.py
+      - pipeline/video/classify/model.py
+      - pipeline/video/classify/networks.py
+      - pipeline/video/clip_features.py
+      - pipeline/video/cnn_m.py
+      - pipeline/video/config.py
+      - pipeline/video/extract.py
+      - pipeline/video/features.py
+      - pipeline/video/files.py
+      - pipeline/video/flow.py
+      - pipeline/video/i3d.py
+      - pipeline/video/inflation.py
+      - pipeline/video/motion.py
+      - pipeline/video/reading.py
+      - pipeline/video/resnet.py
+      - pipeline/video/rows.py
+      - pipeline/video/thumbnails.py
+      - pipeline/video/track.py
+      - pipeline/video/tvl1.py
       - pipeline/workflow/download.py
       - pipeline/workflow/prepare.py
       - pipeline/workflow/videos.py
@@ -92,6 +116,7 @@ stages:
       - pipeline/console.py
       - pipeline/data/catalogue.py
       - pipeline/data/store.py
+      - pipeline/decoding/chains.py
       - pipeline/decoding/transport.py
       - pipeline/errors.py
       - pipeline/files.py
@@ -134,6 +159,9 @@ stages:
       - pipeline/measures.py
       - pipeline/model.py
       - pipeline/model_files.py
+      - pipeline/models/codes/codebook.py
+      - pipeline/models/codes/corpus.py
+      - pipeline/models/codes/front_end.py
       - pipeline/parameters.py
       - pipeline/scores.py
       - pipeline/segments.py
@@ -161,13 +189,10 @@ stages:
       - pipeline/console.py
       - pipeline/data/annotations
       - pipeline/data/catalogue.py
-      - pipeline/data/features.py
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/names.py
       - pipeline/data/orientation.py
-      - pipeline/data/text_table.py
-      - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/evaluation/matching.py
       - pipeline/files.py
@@ -194,12 +219,9 @@ stages:
       - pipeline/console.py
       - pipeline/data/annotations
       - pipeline/data/catalogue.py
-      - pipeline/data/features.py
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
-      - pipeline/data/text_table.py
-      - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/evaluation
       - pipeline/files.py
@@ -243,27 +265,49 @@ stages:
       - pipeline/console.py
       - pipeline/data/annotations
       - pipeline/data/catalogue.py
-      - pipeline/data/features.py
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
-      - pipeline/data/text_table.py
-      - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/evaluation
       - pipeline/files.py
       - pipeline/jobs.py
+      - pipeline/model_files.py
       - pipeline/models/devices.py
+      - pipeline/models/method.py
+      - pipeline/models/networks.py
       - pipeline/output.py
       - pipeline/parameters.py
       - pipeline/report/colours.py
       - pipeline/report/insights.py
       - pipeline/report/page.py
       - pipeline/report/templates
+      - pipeline/scores.py
       - pipeline/segments.py
       - pipeline/threads.py
       - pipeline/tracking.py
-      - pipeline/video
+      - pipeline/video/backbones.py
+      - pipeline/video/classify/clips.py
+      - pipeline/video/classify/config.py
+      - pipeline/video/classify/inputs.py
+      - pipeline/video/classify/model.py
+      - pipeline/video/classify/networks.py
+      - pipeline/video/clip_features.py
+      - pipeline/video/cnn_m.py
+      - pipeline/video/config.py
+      - pipeline/video/extract.py
+      - pipeline/video/features.py
+      - pipeline/video/files.py
+      - pipeline/video/flow.py
+      - pipeline/video/i3d.py
+      - pipeline/video/inflation.py
+      - pipeline/video/motion.py
+      - pipeline/video/reading.py
+      - pipeline/video/resnet.py
+      - pipeline/video/rows.py
+      - pipeline/video/thumbnails.py
+      - pipeline/video/track.py
+      - pipeline/video/tvl1.py
       - pipeline/workflow/content.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py

@@ -72,6 +72,7 @@ def read_activity(
     data: Data,
     store: Path,
     jobs: int,
+    width: int | None = None,
 ) -> Findings:
     findings = Findings()
     store.parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +86,7 @@ def read_activity(
         parsed = {name: r for name, r in zip(files, results, strict=True) if isinstance(r, _Parsed)}
         if parsed:
             try:
-                axes = _axes(parsed, label_lengths, data)
+                axes = _axes(parsed, label_lengths, data, width)
             except UserError as error:
                 findings.problems.append(str(error))
             else:
@@ -95,7 +96,10 @@ def read_activity(
 
 
 def _axes(
-    parsed: dict[str, _Parsed], label_lengths: dict[str, tuple[int, ...]], data: Data
+    parsed: dict[str, _Parsed],
+    label_lengths: dict[str, tuple[int, ...]],
+    data: Data,
+    width: int | None,
 ) -> list[str]:
     if data.frames_in != "auto":
         return [data.frames_in] * len(parsed)
@@ -104,7 +108,7 @@ def _axes(
         for name, file in parsed.items()
     ]
     files = list(parsed.values())
-    return orient(clues, lambda index: files[index].values(data))
+    return orient(clues, lambda index: files[index].values(data), width)
 
 
 def _cleaned(

@@ -49,8 +49,13 @@ class DataSet:
         }
 
 
-def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> DataSet:
-    """Stores go under `stores`. A store whose stamp in `stamps` still holds is not read again."""
+def read_dataset(
+    layout: Layout, config: Config, stores: Path, stamps: Path, width: int | None = None
+) -> DataSet:
+    """Stores go under `stores`. A store whose stamp in `stamps` still holds is not read again.
+
+    `width` is what a model expects of the files, as a clue to their orientation.
+    """
     if not layout.recordings:
         raise UserError(f"{layout.root} holds no recordings; add {', '.join(SUFFIXES)} files")
     dataset = DataSet(problems=list(layout.problems))
@@ -75,7 +80,7 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
         remove(stale)
     for activity, files in track(layout.recordings.items(), "Reading"):
         findings = _read_unless_stamped(
-            files, candidates[activity], config, stores / activity, stamps
+            files, candidates[activity], config, stores / activity, stamps, width
         )
         dataset.notes += [f"{activity}: {note}" for note in findings.notes]
         dataset.problems += findings.problems
@@ -138,7 +143,12 @@ def _candidates(layout: Layout, tier: str | None, dataset: DataSet) -> dict[str,
 
 
 def _read_unless_stamped(
-    files: dict[str, Path], candidates: Candidates, config: Config, store: Path, stamps: Path
+    files: dict[str, Path],
+    candidates: Candidates,
+    config: Config,
+    store: Path,
+    stamps: Path,
+    width: int | None,
 ) -> Findings:
     lengths = {
         name: tuple(filter(None, (found.annotation.length for found in annotations)))
@@ -148,6 +158,7 @@ def _read_unless_stamped(
     stamp = digest(
         [(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in stats],
         lengths,
+        width,
         config.flat("data.frames_in", "data.empty_rows", "data.window", "data.hop"),
         digest_code("data/*.py"),
     )
@@ -158,7 +169,7 @@ def _read_unless_stamped(
             return Findings(**stamped["findings"])
     except (UserError, FileNotFoundError):
         pass  # not read before, or damaged since
-    findings = read_activity(files, lengths, config.data, store, config.run.workers)
+    findings = read_activity(files, lengths, config.data, store, config.run.workers, width)
     if not findings.problems:
         stamped = {"stamp": [stamp, FeatureStore.open(store).digest], "findings": asdict(findings)}
         write_json(stamp_file, stamped, None)

@@ -10,6 +10,10 @@ from pipeline.files import PRIVATE
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES)
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
+    *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
+)
 LABEL_FOLDERS = ("groundtruth", "labels")
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mapping", "splits", "mlruns", "mlartifacts", "__pycache__")
 NOT_RECORDINGS = (*LABEL_FOLDERS, "mapping", "readme", "license", "names")

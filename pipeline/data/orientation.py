@@ -55,9 +55,15 @@ def _from_labels(clues: Clues) -> str | None:
     return fits[0] if len(fits) == 1 else None
 
 
-def orient(files: Sequence[Clues], load: Callable[[int], Floats]) -> list[str]:
-    """For each file of one activity, whether its frames are in "rows" or in "columns"."""
-    width = _width(files, load)
+def orient(
+    files: Sequence[Clues], load: Callable[[int], Floats], expected: int | None
+) -> list[str]:
+    """For each file of one activity, whether its frames are in "rows" or in "columns".
+
+    A model may expect a width, which settles it even for one short recording.
+    """
+    fits = any(expected in clues.shape for clues in files)
+    width = expected if expected and fits else _width(files, load)
     axes = [clues.frames_in or _by_width(clues.shape, width) for clues in files]
     usual = max(AXES, key=axes.count)
     return [axis or usual for axis in axes]

@@ -7,11 +7,11 @@ from typing import Any
 
 from pipeline.console import note
 from pipeline.data.activity import some
+from pipeline.data.recording_names import resolve
 from pipeline.errors import UserError, reading
 from pipeline.localization.config import EXPERIMENT, Evaluate
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Annotations, Interval
-from pipeline.localization.names import resolve
 from pipeline.localization.precision import average_precisions, keyed, mean_average_precision
 from pipeline.localization.truth import AMBIGUOUS, choose_subset, read_truth
 from pipeline.tracking import Tracker, tracked

@@ -73,23 +73,13 @@ def _motion(root: Path, features: Path, frames: int, data: Data) -> Floats | Non
     return motion
 
 
-def _oriented(layout: Layout, data: Data, width: int) -> Data:
-    """A model's width shows which axis is time, even where one short recording could not."""
-    paths = [path for files in layout.recordings.values() for path in files.values()]
-    if data.frames_in != "auto" or len(paths) != 1:
-        return data
-    rows, columns = read_table(paths[0], data).values.shape
-    return replace(data, frames_in={rows: "columns", columns: "rows"}.get(width, "auto"))
-
-
 def read_recordings(
     layout: Layout, settings: Reading, scratch: Path, wanted: Columns | None = None
 ) -> tuple[list[Recording], Columns]:
     """The features are mapped from files under `scratch`."""
     data = Data().updated(settings.flat())
-    if wanted and not data.window:
-        data = _oriented(layout, data, wanted.width)
-    dataset = read_dataset(layout, Config(data=data), scratch / "stores", scratch / "stamps")
+    width = wanted.width if wanted and not data.window else None
+    dataset = read_dataset(layout, Config(data=data), scratch / "stores", scratch / "stamps", width)
     if dataset.problems:
         raise UserError(dataset.problems[0])
     for text in dataset.notes:

@@ -10,11 +10,11 @@ from pipeline.console import note
 from pipeline.data.activity import some
 from pipeline.data.annotations.tables import HEADER_LINES, tidy
 from pipeline.data.labels import Vocabulary
+from pipeline.data.recording_names import resolve
 from pipeline.errors import UserError, reading
 from pipeline.files import from_text_cell
 from pipeline.localization.config import Tags
 from pipeline.localization.interval_files import COLUMNS, limited_text
-from pipeline.localization.names import resolve
 from pipeline.localization.truth import AMBIGUOUS, choose_subset, read_truth
 from pipeline.segments import NONE
 

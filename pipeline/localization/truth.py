@@ -8,6 +8,7 @@ from pipeline.config import Data
 from pipeline.console import note
 from pipeline.data.labels import Vocabulary, closest, collect, read_mapping
 from pipeline.data.layout import child, entries, find_layout
+from pipeline.data.recording_names import resolve
 from pipeline.errors import UserError, reading
 from pipeline.localization.interval_files import (
     ROLES,
@@ -17,7 +18,6 @@ from pipeline.localization.interval_files import (
     read_intervals,
 )
 from pipeline.localization.intervals import Annotations, Interval
-from pipeline.localization.names import resolve
 from pipeline.segments import NONE
 
 AMBIGUOUS = "ambiguous"  # THUMOS14's label for stretches that count neither way

@@ -10,14 +10,13 @@ from pipeline.console import note
 from pipeline.data.activity import some
 from pipeline.data.annotations.tables import Row
 from pipeline.data.layout import child
+from pipeline.data.recording_names import resolve
 from pipeline.errors import UserError, reading
 from pipeline.states.rows import (
     CLIP_COLUMN,
-    clip_named,
     index_in,
     number_in,
     read_rows,
-    spellings,
     text_in,
 )
 
@@ -84,9 +83,10 @@ def _read(
     """`owner` is the clip that all rows belong to, if the file is named after one."""
     needed = ["frame or time"] + ["clip"] * (owner is None) + ["score"] * (min_score is not None)
     by_clip: dict[str, list[Box]] = defaultdict(list)
-    names, empty = spellings(clips), 0
+    empty = 0
     with reading(path, CURE):
         rows = read_rows(path, COLUMNS, tuple(needed), CURE)
+        names = resolve({owner or row["clip"] for row in rows.values()}, clips)
         for line, row in rows.items():
             if min_score is not None and number_in(row, "score", line) < min_score:
                 continue
@@ -95,7 +95,7 @@ def _read(
                 empty += 1
             else:
                 written = owner or text_in(row, "clip", line)
-                by_clip[clip_named(written, names) or written].append(box)
+                by_clip[names.get(written, written)].append(box)
     if empty:
         note(f"{path}: left out {empty} boxes without an area")
     if strays := sorted(by_clip.keys() - set(clips)):

@@ -4,11 +4,9 @@ import math
 from pathlib import Path
 
 from pipeline.data.annotations.tables import Row, find_table
-from pipeline.data.layout import SUFFIXES
 from pipeline.data.text_layout import NUMBER
 from pipeline.errors import UserError
 from pipeline.files import read_text
-from pipeline.video.files import VIDEO_SUFFIXES
 
 MAX_BYTES = 256 * 2**20
 CLIP_COLUMN = ("clip", "video", "recording", "file", "filename")
@@ -49,15 +47,3 @@ def index_in(row: Row, role: str, line: int) -> int:
             f"line {line} has {row[role]!r} as {role}; give a whole number from 0, in digits only"
         )
     return int(value)
-
-
-def clip_named(written: str, names: dict[str, str]) -> str | None:
-    """The clip that a cell means, with or without folder and suffix. See `spellings`."""
-    file = Path(written.replace("\\", "/"))
-    bare = file.stem if file.suffix.lower() in (*SUFFIXES, *VIDEO_SUFFIXES) else file.name
-    guesses = written, written.casefold(), bare, bare.casefold()
-    return next((names[guess] for guess in guesses if guess in names), None)
-
-
-def spellings(clips: list[str]) -> dict[str, str]:
-    return {name.casefold(): name for name in clips} | {name: name for name in clips}

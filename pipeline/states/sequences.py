@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 from pipeline.console import note
 from pipeline.data.activity import in_column_order, read_activity, some
-from pipeline.data.features import read_table
 from pipeline.data.store import FeatureStore
 from pipeline.errors import UserError, reading
 from pipeline.states.clips import Clip
@@ -43,13 +42,9 @@ def read_sequences(
     data, extracted = config.data.for_sequences, _extracted_rates(files)
     if extracted:
         data = replace(data, frames_in="rows")
-    elif expected and data.frames_in == "auto" and not data.window:
-        # A lone short clip cannot show which of its axes is time; the model's width can.
-        shape = read_table(next(iter(files.values())), data).values.shape
-        if shape.count(expected.widths[0]) == 1:
-            data = replace(data, frames_in="rows" if shape[1] == expected.widths[0] else "columns")
+    width = expected.widths[0] if expected and not data.window else None
     with TemporaryDirectory(prefix=".partial-", dir=scratch) as folder:
-        findings = read_activity(dict(files), {}, data, Path(folder) / "store", jobs=1)
+        findings = read_activity(dict(files), {}, data, Path(folder) / "store", jobs=1, width=width)
         if findings.problems:
             raise UserError(findings.problems[0])
         for text in findings.notes:

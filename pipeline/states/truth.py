@@ -8,15 +8,14 @@ from pipeline.console import note
 from pipeline.data.activity import some
 from pipeline.data.annotations.tables import COLUMNS as SEGMENT_COLUMNS
 from pipeline.data.annotations.tables import Row
+from pipeline.data.recording_names import resolve
 from pipeline.errors import UserError, reading
 from pipeline.states.precision import Truth
 from pipeline.states.rows import (
     CLIP_COLUMN,
-    clip_named,
     index_in,
     number_in,
     read_rows,
-    spellings,
     text_in,
 )
 
@@ -54,11 +53,12 @@ def _add(truth: Truth, row: Row, line: int) -> None:
 def read_truth(path: Path, clips: list[str]) -> dict[str, Truth]:
     """By clip, under the names in `clips` wherever the file means one of them."""
     truths: dict[str, Truth] = defaultdict(Truth)
-    names = spellings(clips)
     with reading(path, CURE):
-        for line, row in read_rows(path, COLUMNS, ("label", "clip", "start", "stop"), CURE).items():
+        rows = read_rows(path, COLUMNS, ("label", "clip", "start", "stop"), CURE)
+        names = resolve({row["clip"] for row in rows.values()}, clips)
+        for line, row in rows.items():
             written = text_in(row, "clip", line)
-            _add(truths[clip_named(written, names) or written], row, line)
+            _add(truths[names.get(written, written)], row, line)
         if not truths.keys() & set(clips):
             raise UserError(f"labels none of the clips; name them as in {some(clips)}")
     if missing := sorted(truths.keys() - set(clips)):

@@ -42,6 +42,7 @@ stages:
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
+      - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
@@ -57,7 +58,6 @@ stages:
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/localization/localizer.py
       - ../../pipeline/localization/losses.py
-      - ../../pipeline/localization/names.py
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
@@ -78,7 +78,6 @@ stages:
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
-      - ../../pipeline/video/files.py
       - common.py
       - train.py
       - ../../stages/side.py
@@ -92,6 +91,13 @@ stages:
       - ${paths.test}
       - output/demo
       - output/model
+      - ../../pipeline/report/templates/base.html
+      - ../../pipeline/report/templates/common.js
+      - ../../pipeline/report/templates/localize.html
+      - ../../pipeline/report/templates/localize.js
+      - ../../pipeline/report/templates/page.css
+      - ../../pipeline/report/templates/timeline.html
+      - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/config.py
       - ../../pipeline/console.py
       - ../../pipeline/data/activity.py
@@ -109,6 +115,7 @@ stages:
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
+      - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
@@ -124,7 +131,6 @@ stages:
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/localization/localizer.py
       - ../../pipeline/localization/losses.py
-      - ../../pipeline/localization/names.py
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
@@ -140,19 +146,11 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/page.py
-      - ../../pipeline/report/templates/base.html
-      - ../../pipeline/report/templates/common.js
-      - ../../pipeline/report/templates/localize.html
-      - ../../pipeline/report/templates/localize.js
-      - ../../pipeline/report/templates/page.css
-      - ../../pipeline/report/templates/timeline.html
-      - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
-      - ../../pipeline/video/files.py
       - common.py
       - predict.py
       - ../../stages/side.py
@@ -181,6 +179,7 @@ stages:
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
+      - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
@@ -192,14 +191,12 @@ stages:
       - ../../pipeline/localization/evaluation.py
       - ../../pipeline/localization/interval_files.py
       - ../../pipeline/localization/intervals.py
-      - ../../pipeline/localization/names.py
       - ../../pipeline/localization/precision.py
       - ../../pipeline/localization/truth.py
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/config.py
-      - ../../pipeline/video/files.py
       - common.py
       - evaluate.py
       - ../../stages/side.py

@@ -6,6 +6,7 @@ stages:
       - ../../pipeline/config.py
       - ../../pipeline/console.py
       - ../../pipeline/data/features.py
+      - ../../pipeline/data/layout.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/text_table.py
@@ -31,6 +32,13 @@ stages:
       - ${data.root}
       - ${data.boxes}
       - ${data.truth}
+      - ../../pipeline/report/templates/base.html
+      - ../../pipeline/report/templates/common.js
+      - ../../pipeline/report/templates/page.css
+      - ../../pipeline/report/templates/states.html
+      - ../../pipeline/report/templates/states.js
+      - ../../pipeline/report/templates/timeline.html
+      - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/config.py
       - ../../pipeline/console.py
       - ../../pipeline/data/activity.py
@@ -39,6 +47,7 @@ stages:
       - ../../pipeline/data/features.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
+      - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
@@ -55,13 +64,6 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/page.py
-      - ../../pipeline/report/templates/base.html
-      - ../../pipeline/report/templates/common.js
-      - ../../pipeline/report/templates/page.css
-      - ../../pipeline/report/templates/states.html
-      - ../../pipeline/report/templates/states.js
-      - ../../pipeline/report/templates/timeline.html
-      - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
       - ../../pipeline/states/archives.py

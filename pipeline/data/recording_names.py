@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PureWindowsPath
 
-from pipeline.data.layout import SUFFIXES
-from pipeline.video.files import VIDEO_SUFFIXES
+from pipeline.data.layout import SUFFIXES, VIDEO_SUFFIXES
 
 
 def _parts(name: str) -> tuple[str, ...]:
