@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MLFLOW_DISABLE_TELEMETRY ?= true
 
-.PHONY: run test ui
+.PHONY: run test ui lock
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -15,6 +15,10 @@ test: .venv/installed
 
 ui: .venv/installed
 	.venv/bin/mlflow ui
+
+# After a change to code or parameters: bring every dvc.lock and its metrics up to date.
+lock: run
+	for pipeline in stages/*/dvc.yaml; do .venv/bin/dvc --cd $${pipeline%/*} repro || exit; done
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -17,9 +17,10 @@ def stale_parts(repo):
 
 
 if __name__ == "__main__":
-    stale = list(stale_parts(Repo()))
+    projects = [Path(), *(path.parent for path in Path("stages").glob("*/dvc.yaml"))]
+    stale = [part for project in projects for part in stale_parts(Repo(str(project)))]
     for part in stale:
         print(f"dvc.lock is out of date for {part}")
     if stale:
-        sys.exit("Run `dvc repro --all-pipelines` and commit the lock files and metrics.")
-    print("dvc.lock matches the code and the parameters.")
+        sys.exit("Run `make lock` and commit the lock files and metrics.")
+    print("Every dvc.lock matches the code and the parameters.")

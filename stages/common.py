@@ -1,6 +1,7 @@
 """What the stages of the main pipeline share: parameters, folders and the MLflow store."""
 
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,11 +17,21 @@ def checkout() -> Path:
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
+def borrow_compiled_kernels(source: Path, copy: Path) -> None:
+    """Spares a copy of the project several seconds a stage. numba checks them against the code."""
+    for kernel in source.glob("pipeline/**/__pycache__/*.nb[ic]"):
+        target = copy / kernel.relative_to(source)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(kernel, target)
+
+
 def run_stage(
     stage: Stage, then: Callable[[Config, Workspace, Tracker], None] | None = None
 ) -> None:
     with one_line_errors():
         config = with_data_defaults(Config.load(Path("params.yaml")))
+        borrow_compiled_kernels(checkout(), Path())
         retrain = os.environ.get("HVQ_RETRAIN") == "1"
         workspace = Workspace(Path("output"), Path("metrics"), checkout() / ".cache", retrain)
         tracker = Tracker(checkout())

@@ -1,10 +1,13 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, SHARED
+
+from stages.common import borrow_compiled_kernels
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -44,8 +47,6 @@ def hvq(capsys, monkeypatch):
 
 @pytest.fixture(scope="session")
 def browser():
-    import shutil
-
     from playwright.sync_api import sync_playwright
 
     executable = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -77,8 +78,6 @@ def open_page(browser):
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     """A git repository of its own with the project's current files, for real dvc commands."""
-    import shutil
-
     folder = tmp_path_factory.mktemp("checkout")
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     for name in subprocess.check_output(listing, cwd=ROOT, text=True).splitlines():
@@ -93,4 +92,5 @@ def checkout(tmp_path_factory):
         "commit -qm start",
     ):
         subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    borrow_compiled_kernels(ROOT, folder)
     return folder

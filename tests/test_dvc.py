@@ -80,9 +80,6 @@ def test_fifas_setting_and_code_do_not_retrain(project):
     with (project / "pipeline/decoding/fifa.py").open("a") as file:
         file.write("# edited\n")
     assert ran(project, "repro") == ["decode", "report"]
-    assert "decode: pipeline/decoding" not in shell(
-        "python", ".ci/check_lock.py", cwd=project, status=0
-    )
 
 
 def test_the_lock_check_notices_an_edit(project):

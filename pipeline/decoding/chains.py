@@ -49,7 +49,7 @@ def posteriors(scores: Floats, bounds: Ints, chain: Chain) -> tuple[Floats, Floa
     """Each tick's probability of each state, the expected moves, and the log-likelihood."""
     best = scores.max(axis=1, keepdims=True)
     # Bounding one tick's evidence keeps the scaled recursion clear of underflow.
-    evidence = np.exp(np.maximum(scores - best, -50))
+    evidence = np.exp(np.maximum(scores - best, -50), order="C")
     shares, moves, log_likelihood = _forward_backward(
         evidence, bounds, chain.start, chain.move, chain.end
     )

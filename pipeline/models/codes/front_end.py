@@ -28,9 +28,7 @@ class FrontEnd:
     projection: Floats
 
     def __call__(self, recording: Floats) -> Floats:
-        return _ticks(
-            _pooled(_as_float32(recording), self.pooling, self.floor)[0] @ self.projection
-        )
+        return _ticks(_pooled(recording, self.pooling, self.floor)[0] @ self.projection)
 
     def with_frames(self, recording: Floats, directions: Floats) -> tuple[Floats, Floats]:
         """The ticks, and every single frame's extent along some directions of their space."""
@@ -54,7 +52,7 @@ def fit_front_end(recordings: Sequence[Floats], pooling: int) -> FrontEnd:
     variance = np.mean([r[::pooling].var(axis=0, dtype=np.float64) for r in sample], axis=0)
     floor = np.where(variance > 0, 0.05 * np.sqrt(variance), 1.0)
     axes, variances = _principal_axes(
-        np.concatenate([_pooled(_as_float32(r), pooling, floor)[0] for r in sample])
+        np.concatenate([_pooled(r, pooling, floor)[0] for r in sample])
     )
     variances = variances + 1e-4 * variances[0] + 1e-9
     gains = variances ** (-WHITENING / 2)
@@ -63,33 +61,33 @@ def fit_front_end(recordings: Sequence[Floats], pooling: int) -> FrontEnd:
 
 
 @njit(cache=True)
+def _add_up(
+    recording: Floats, pooling: int, sums: Floats, squares: Floats, present: Floats
+) -> None:
+    for frame in range(len(recording)):
+        tick, filled = frame // pooling, False
+        for channel in range(recording.shape[1]):
+            value = np.float64(recording[frame, channel])
+            sums[tick, channel] += value
+            squares[channel] += value * value
+            filled |= value != 0
+        present[tick] += filled
+
+
 def _pooled(recording: Floats, pooling: int, floor: Floats) -> tuple[Floats, Floats, Floats]:
     """Each tick's mean of the standardised frames, and the mean and scale that standardised them.
 
     All-zero frames are missing data, so they count as the recording's mean.
     """
     length, width = recording.shape
-    ticks = (length + pooling - 1) // pooling
-    sums, squares, present = np.zeros((ticks, width)), np.zeros(width), np.zeros(ticks)
-    for frame in range(length):
-        if recording[frame].any():
-            tick = frame // pooling
-            present[tick] += 1
-            for channel in range(width):
-                value = np.float64(recording[frame, channel])
-                sums[tick, channel] += value
-                squares[channel] += value * value
-    total = max(present.sum(), 1.0)
+    sizes = np.diff(np.arange(0, length, pooling), append=length)
+    sums, squares, present = np.zeros((len(sizes), width)), np.zeros(width), np.zeros(len(sizes))
+    _add_up(_as_float32(recording), pooling, sums, squares, present)
+    total = max(present.sum(), 1)
     mean = sums.sum(axis=0) / total
-    scale = np.sqrt(np.maximum(squares / total - mean**2, 0.0)) + floor
-    pooled = np.empty((ticks, width), np.float32)
-    for tick in range(ticks):
-        size = min(pooling, length - tick * pooling)
-        for channel in range(width):
-            pooled[tick, channel] = (sums[tick, channel] - present[tick] * mean[channel]) / (
-                size * scale[channel]
-            )
-    return pooled, mean, scale
+    scale = np.sqrt(np.maximum(squares / total - mean**2, 0)) + floor
+    pooled = (sums - present[:, None] * mean) / (sizes[:, None] * scale)
+    return pooled.astype(np.float32), mean, scale
 
 
 def _as_float32(recording: Floats) -> Floats:
