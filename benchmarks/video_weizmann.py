@@ -2,7 +2,7 @@
 
     python benchmarks/video_weizmann.py weizmann-silhouettes [ROW...]
 
-All rows take about 17 minutes on one thread.
+All rows take about 20 minutes on one thread.
 """
 
 import sys

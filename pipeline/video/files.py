@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
 from pipeline.errors import UserError, reading
-from pipeline.files import PRIVATE, read_json
+from pipeline.files import PRIVATE, read_json, read_text
 from pipeline.video.config import Extract
 
 VIDEO_SUFFIXES = (
@@ -98,6 +98,17 @@ def public_files(weights: Path) -> list[Path]:
     """The state dicts of pytorch-i3d that a file or folder stands for."""
     files = [weights] if weights.suffix == ".pt" else [weights / name for name in PUBLIC_FILES]
     return [] if (weights / "model.json").exists() else list(filter(Path.is_file, files))
+
+
+def read_class_names(file: Path, count: int) -> list[str]:
+    """A name on each line. Without the file, classes go by their numbers."""
+    if not file.exists():
+        return [str(number) for number in range(count)]
+    with reading(file, "save it as UTF-8, with one class name on each line"):
+        names = [line.strip() for line in read_text(file).splitlines() if line.strip()]
+        if len(names) != count:
+            raise UserError(f"has {len(names)} names; give one line for each of {count} classes")
+    return names
 
 
 def with_model(settings: Extract) -> Extract:

@@ -6,13 +6,12 @@ from pathlib import Path
 import torch
 
 from pipeline.errors import UserError, reading
-from pipeline.files import read_text
 from pipeline.model_files import load_model_files, save_model_files
 from pipeline.models.networks import weights_of
 from pipeline.segments import Floats
 from pipeline.video.classify.config import Design
 from pipeline.video.classify.networks import Stream
-from pipeline.video.files import PUBLIC_FILES, public_files
+from pipeline.video.files import PUBLIC_FILES, public_files, read_class_names
 
 KIND = "video classification"
 PUBLIC = Design().updated({"family": "i3d", "size": 224, "flow": "tvl1"}).completed()
@@ -74,18 +73,7 @@ def _load_public(files: list[Path]) -> Classifier:
     counts = {stream.classes[0] for stream in streams.values()}
     if len(streams) < len(files) or len(counts) > 1:
         raise UserError(f"{files[0]} and {files[1]} are not an RGB and a flow stream of one model")
-    classes, names = (
-        [str(index) for index in range(counts.pop())],
-        files[0].with_name("label_map.txt"),
-    )
-    if names.exists():
-        with reading(names, "give one class name on each line"):
-            lines = [line.strip() for line in read_text(names).strip().splitlines()]
-            if len(lines) != len(classes):
-                raise UserError(
-                    f"has {len(lines)} lines; give one for each of {len(classes)} classes"
-                )
-        classes = lines
+    classes = read_class_names(files[0].with_name("label_map.txt"), counts.pop())
     design = PUBLIC.updated({"streams": "both" if len(streams) == 2 else next(iter(streams))})
     return Classifier(design, {n: streams[n] for n in design.stream_names}, {"public": classes})
 
