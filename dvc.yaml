@@ -17,7 +17,6 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
-      - pipeline/video/config.py
       - pipeline/workflow/download.py
       - pipeline/workflow/workspace.py
       - stages/common.py
@@ -79,7 +78,6 @@ stages:
       - pipeline/video/classify/networks.py
       - pipeline/video/clip_features.py
       - pipeline/video/cnn_m.py
-      - pipeline/video/config.py
       - pipeline/video/extract.py
       - pipeline/video/features.py
       - pipeline/video/files.py
@@ -130,7 +128,6 @@ stages:
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/training.py
-      - pipeline/video/config.py
       - pipeline/workflow/train.py
       - pipeline/workflow/trained.py
       - pipeline/workflow/workspace.py
@@ -167,7 +164,6 @@ stages:
       - pipeline/segments.py
       - pipeline/threads.py
       - pipeline/tracking.py
-      - pipeline/video/config.py
       - pipeline/workflow/decode.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/trained.py
@@ -199,7 +195,6 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
-      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
       - pipeline/workflow/workspace.py
@@ -228,7 +223,6 @@ stages:
       - pipeline/parameters.py
       - pipeline/segments.py
       - pipeline/tracking.py
-      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
       - pipeline/workflow/workspace.py
@@ -294,7 +288,6 @@ stages:
       - pipeline/video/classify/networks.py
       - pipeline/video/clip_features.py
       - pipeline/video/cnn_m.py
-      - pipeline/video/config.py
       - pipeline/video/extract.py
       - pipeline/video/features.py
       - pipeline/video/files.py

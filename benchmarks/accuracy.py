@@ -48,7 +48,8 @@ METHODS = {
 CODES = "pipeline.models.codes."
 ABLATIONS = {
     DEFAULT: {},
-    "Encoder not trained": {CODES + "encoder.LEARNING_RATE": 0},
+    # The scores are then the search's own kind, and so take its scale.
+    "No encoder": {CODES + "encoder.LEARNING_RATE": 0, "pipeline.models.hvq.SCORE_SCALE": 1},
     "One level, `[K]`": {"vq.codebooks": ["K"]},
     "Three levels, `[4K,2K,K]`": {"vq.codebooks": ["4K", "2K", "K"]},
     "No finer codes in the search": {

@@ -1,6 +1,6 @@
 """Join each person's Weizmann clips into one labelled video, for `hvq run`.
 
-python benchmarks/video_joined.py weizmann-silhouettes joined
+python -m benchmarks.video_joined weizmann-silhouettes joined
 hvq run joined --out results
 """
 

@@ -1,6 +1,6 @@
 """Default extraction of one 640 × 480 video against a plain loop over its frames.
 
-    python benchmarks/video_speed.py [VIDEO]
+    python -m benchmarks.video_speed [VIDEO]
 
 The video, or a generated one, is scaled to 640 × 480 and looped to 20 seconds at 30 frames a
 second. The loop runs the same network and flow at the same size on every frame, one at a time,
@@ -17,11 +17,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pipeline.config import Run
+from pipeline.config import Extract, Run
 from pipeline.threads import one_thread
 from pipeline.video.backbones import load_backbone
 from pipeline.video.classify.demo import write_demo
-from pipeline.video.config import Extract
 from pipeline.video.features import FLOW_SIDE, Extractor
 from pipeline.video.flow import flow_estimator, grey
 from pipeline.video.motion import describe_motion

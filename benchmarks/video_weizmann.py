@@ -1,6 +1,6 @@
 """Accuracy on the Weizmann clips of people left out of training, in three folds of three people.
 
-    python benchmarks/video_weizmann.py weizmann-silhouettes [ROW...]
+    python -m benchmarks.video_weizmann weizmann-silhouettes [ROW...]
 
 All rows take about 20 minutes on one thread.
 """

@@ -17,13 +17,20 @@ from pipeline.parameters import (
     parameter,
     path,
 )
-from pipeline.video.config import Extract
 
 MAX_CODES = 1000
 
 DATA_SETS = ("demo", "breakfast", "yti", "ikea", "50salads", "desktop-assembly", "hapt")
 METHODS = ("hvq", "hvq-paper", "asot", "cte", "kmeans", "equal")
 DECODERS = ("fifa", "fifa-paper", "viterbi", "asot", "argmax")
+# Image networks, and where on the Hugging Face hub their weights are.
+IMAGE_WEIGHTS = {
+    "resnet18": "timm/resnet18.a1_in1k",
+    "resnet50": "timm/resnet50.a1_in1k",
+    "dinov2": "facebook/dinov2-small",
+}
+FAMILIES = ("two-stream", "i3d")
+FLOWS = ("dis", "dis-medium", "farneback", "tvl1")
 DEVICE = matching(r"auto|cpu|cuda(:\d+)?", "use auto, cpu, cuda or cuda:N")
 
 
@@ -88,6 +95,18 @@ class Data(Parameters):
     hop: int = parameter(10, integer(1))
     mapping: str = parameter("mapping.txt", str)
     tier: str | None = parameter(None, optional(str))
+
+
+@dataclass(frozen=True)
+class Extract(Parameters):
+    backbone: str = parameter("resnet50", choice(*IMAGE_WEIGHTS, *FAMILIES, "none"))
+    weights: str | None = parameter(None, path)
+    size: int = parameter(160, integer(32, 1024))
+    rate: float = parameter(5, number(0.01, 1000))
+    columns: int | None = parameter(None, optional(integer(1, 65536)))
+    flow: str = parameter("dis", choice(*FLOWS, "none"))
+    stride: int = parameter(1, integer(1, 100_000))
+    fps: float | None = parameter(None, optional(number(0.01, 1000)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """An output folder that users may keep their own files in. Only files of ours are ever replaced."""
 
 import hashlib
+import io
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,17 +10,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pipeline.errors import UserError
-from pipeline.files import PRIVATE, read_json, remove, write_bytes, write_json
+from pipeline.files import PRIVATE, read_json, remove, whole, write_json
 
 Content = bytes | Path
 
 
-def _bytes(content: Content) -> bytes:
-    return content if isinstance(content, bytes) else content.read_bytes()
+def _opened(content: Content) -> io.BufferedIOBase:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 def _hash(content: Content) -> str:
-    return hashlib.sha256(_bytes(content)).hexdigest()
+    with _opened(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class OutputFolder:
@@ -40,7 +43,9 @@ class OutputFolder:
             ) from None
         try:
             # Nothing else is running here, so these were left by a command that was killed.
-            for partial in list(self.private.glob("**/.partial-*")):
+            folders = {(self.root / name).parent for name in self._written()}
+            partials = [path for folder in folders for path in folder.glob(".partial-*")]
+            for partial in [*partials, *self.private.glob("**/.partial-*")]:
                 remove(partial)
             yield
         finally:
@@ -71,7 +76,12 @@ class OutputFolder:
             self._ledger, written | {n: [*written.get(n, []), h] for n, h in hashes.items()}, None
         )
         for name, content in files.items():
-            write_bytes(self.root / name, _bytes(content))
+            with (
+                _opened(content) as source,
+                whole(self.root / name) as partial,
+                partial.open("wb") as target,
+            ):
+                shutil.copyfileobj(source, target)
         for name in filter(outdated, written.keys() - files.keys()):
             path, ours = self.root / name, written.pop(name)
             if path.is_file() and _hash(path) in ours:

@@ -73,9 +73,7 @@ class Tracker:
             experiment = self._client.get_experiment_by_name(name)
             if experiment is None:
                 location = str(self._artifacts / name) if self._artifacts else None
-                # Without this tag the UI opens an experiment in its view for language models.
-                tags = {"mlflow.experimentKind": "custom_model_development"}
-                return self._client.create_experiment(name, location, tags)
+                return self._client.create_experiment(name, location)
             if experiment.lifecycle_stage == "deleted":
                 self._client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id

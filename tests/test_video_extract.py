@@ -10,9 +10,9 @@ from helpers import contents
 from huggingface_hub import hf_hub_download
 from video_samples import encode, sliding, texture
 
+from pipeline.config import IMAGE_WEIGHTS, Extract
 from pipeline.data.layout import find_layout
 from pipeline.video.backbones import load_backbone
-from pipeline.video.config import IMAGE_WEIGHTS, Extract
 from pipeline.video.features import Extractor
 
 QUICK = "-S", "extract.backbone=resnet18", "-S", "extract.size=64", "-S", "run.jobs=1"

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from video_samples import difference, encode, sliding
 
+from pipeline.config import Extract
 from pipeline.errors import UserError
-from pipeline.video.config import Extract
 from pipeline.video.reading import Clock, read_frames
 from pipeline.video.thumbnails import thumbnails
 from pipeline.video.track import Track

@@ -6,13 +6,13 @@ import torch
 from scipy.ndimage import gaussian_filter, map_coordinates
 from video_samples import encode, sliding
 
+from pipeline.config import FLOWS
 from pipeline.video.classify import config
 from pipeline.video.classify.clips import UNIT_SIDE, StoredClip, store_clip
 from pipeline.video.classify.inputs import stream_input, views
 from pipeline.video.classify.model import Classifier
 from pipeline.video.classify.networks import Stream
 from pipeline.video.classify.scoring import class_scores, clip_logits, fit_svm
-from pipeline.video.config import FLOWS
 from pipeline.video.flow import flow_estimator, from_levels, grey, mirrored, stack_fields, to_levels
 
 

@@ -27,6 +27,7 @@ class Findings:
 
     samples: dict[str, int] = field(default_factory=dict)  # rows of each recording, before windows
     fps: dict[str, float] = field(default_factory=dict)
+    video_frames: dict[str, int] = field(default_factory=dict)  # where rows came from video
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 

@@ -72,8 +72,8 @@ def read_dataset(
         )
     candidates = _candidates(layout, config.data.tier, dataset)
     dataset.recipe = config.flat("data.window", "data.hop")
-    extracted_fps = _read_extraction(layout, dataset)
-    if extracted_fps:
+    extracted = _read_extraction(layout, dataset)
+    if extracted:
         config = config.updated({"data.frames_in": "rows"})
 
     for stale in set(stores.glob("*")) - {stores / activity for activity in layout.recordings}:
@@ -84,7 +84,8 @@ def read_dataset(
         )
         dataset.notes += [f"{activity}: {note}" for note in findings.notes]
         dataset.problems += findings.problems
-        findings.fps |= extracted_fps.get(activity, {})
+        for name, entry in extracted.get(activity, {}).items():
+            findings.fps[name], findings.video_frames[name] = entry["fps"], entry["frames"]
         if findings.samples:
             dataset.stores[activity] = FeatureStore.open(stores / activity)
             _add_labels(
@@ -93,20 +94,20 @@ def read_dataset(
     return dataset
 
 
-def _read_extraction(layout: Layout, dataset: DataSet) -> dict[str, dict[str, float]]:
-    """Note the videos and settings that the features came from, and return their rates."""
+def _read_extraction(layout: Layout, dataset: DataSet) -> dict[str, dict[str, Any]]:
+    """Note the videos and settings that the features came from; return each video's entry."""
     path = layout.root / EXTRACTION
     if not path.exists():
         return {}
-    index, rates = read_json(path), {}
+    index, extracted = read_json(path), {}
     with reading(path, "extract the videos again"):
         dataset.recipe |= {f"extract.{key}": value for key, value in index["settings"].items()}
         for activity, files in layout.recordings.items():
             entries = index["recordings"]
             found = {n: e for n in files if (e := entries.get(f"{activity}/{n}") or entries.get(n))}
             dataset.videos[activity] = {name: entry["video"] for name, entry in found.items()}
-            rates[activity] = {name: entry["fps"] for name, entry in found.items()}
-    return rates
+            extracted[activity] = found
+    return extracted
 
 
 def _candidates(layout: Layout, tier: str | None, dataset: DataSet) -> dict[str, Candidates]:
@@ -196,13 +197,16 @@ def _add_labels(
         if name not in candidates:
             continue
         frames = -(-samples // hop)
+        # Labels may count the frames that are left, or those before windows and strides.
+        source = findings.video_frames.get(name, samples)
+        rate = rates[name] * source / samples if name in rates else None
         try:
-            found = closest(candidates[name], samples, frames)
+            found = closest(candidates[name], source, frames)
             with reading(found.path, "check its starts and stops"):
-                segments = to_segments(found.annotation, vocabulary, samples, rates.get(name))
-                # With windows, labels may count samples or frames.
-                if abs(segments.frames - samples) <= abs(segments.frames - frames):
-                    segments = Segments.from_stops(np.ceil(segments.stops / hop), segments.values)
+                segments = to_segments(found.annotation, vocabulary, source, rate)
+                if abs(segments.frames - source) <= abs(segments.frames - frames):
+                    stops = np.ceil(segments.stops * samples / (source * hop))
+                    segments = Segments.from_stops(stops, segments.values)
                 check_length(segments.frames, frames, name)
         except UserError as error:
             dataset.problems.append(str(error))

@@ -12,8 +12,8 @@ from pipeline.models.codes.corpus import Corpus, moving_average, one_hot, spread
 from pipeline.models.codes.encoder import Encoder, train_encoder
 from pipeline.models.codes.front_end import SAMPLE_RECORDINGS, SMOOTHING, FrontEnd, fit_front_end
 from pipeline.models.codes.hierarchy import nest
+from pipeline.models.codes.merging import cut_chain
 from pipeline.models.codes.search import (
-    CHAIN_CODES,
     CHAIN_SKIP,
     STEP_ROUNDS,
     Finding,
@@ -73,7 +73,8 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
 def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
     """Carry what was found on a sample over to all recordings, and number the steps by time."""
     if finding.chained:
-        return fit_chain(corpus, settings.steps).labels // CHAIN_CODES
+        chain = fit_chain(corpus, settings.steps)
+        return cut_chain(chain, settings.steps)[chain.labels]
     found = finding.steps
     closeness = corpus.ticks @ found.whitening @ found.centres.T - 0.5 * (found.centres**2).sum(
         axis=1

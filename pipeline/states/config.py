@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from pipeline.config import Data, Run, Train
+from pipeline.config import Data, Extract, Run, Train
 from pipeline.parameters import Parameters, choice, integer, number, optional, parameter, path
-from pipeline.video.config import Extract
 
 METHODS = ("joint", "separate", "constraints", "kmeans")
 

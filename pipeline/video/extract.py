@@ -7,16 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from pipeline.config import FAMILIES, Extract
 from pipeline.console import note
+from pipeline.data.layout import EXTRACTION
 from pipeline.errors import UserError, reading
 from pipeline.files import digest, digest_code, read_json, remove
 from pipeline.jobs import run_jobs
 from pipeline.models.devices import find_devices
 from pipeline.output import Content, OutputFolder
 from pipeline.threads import one_thread
-from pipeline.video.config import FAMILIES, Extract
 from pipeline.video.files import (
-    INDEX,
     find_label_files,
     public_files,
     require_extra,
@@ -78,7 +78,7 @@ def _outputs(name: str, settings: Extract) -> dict[str, str]:
 
 def _index(settings: Extract, recordings: dict[str, Entry]) -> dict[str, Content]:
     index = {"settings": settings.flat(), "recordings": dict(sorted(recordings.items()))}
-    return {INDEX: (json.dumps(index, indent=2) + "\n").encode()}
+    return {EXTRACTION: (json.dumps(index, indent=2) + "\n").encode()}
 
 
 def _explain_weights(settings: Extract) -> None:
@@ -102,10 +102,10 @@ def _note_drift(video: Path, seconds: float) -> None:
 
 
 def extracted_recordings(out: Path) -> dict[str, Entry]:
-    if not (out / INDEX).exists():
+    if not (out / EXTRACTION).exists():
         return {}
-    index = read_json(out / INDEX)
-    with reading(out / INDEX, "move it, or choose another --out"):
+    index = read_json(out / EXTRACTION)
+    with reading(out / EXTRACTION, "move it, or choose another --out"):
         return dict(index["recordings"])
 
 

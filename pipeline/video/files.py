@@ -4,16 +4,11 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
+from pipeline.config import Extract
+from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, VIDEO_SUFFIXES, child, entries
 from pipeline.errors import UserError, reading
 from pipeline.files import PRIVATE, read_json, read_text
-from pipeline.video.config import Extract
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
-    *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
-)
-INDEX = "extraction.json"
 PUBLIC_FILES = "rgb_imagenet.pt", "flow_imagenet.pt"
 
 

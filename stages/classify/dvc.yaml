@@ -10,7 +10,6 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/video/classify/config.py
       - ../../pipeline/video/classify/demo.py
-      - ../../pipeline/video/config.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/writing.py
       - common.py
@@ -50,7 +49,6 @@ stages:
       - ../../pipeline/video/classify/training.py
       - ../../pipeline/video/classify/workflow.py
       - ../../pipeline/video/cnn_m.py
-      - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
       - ../../pipeline/video/i3d.py
@@ -93,7 +91,6 @@ stages:
       - ../../pipeline/video/classify/scoring.py
       - ../../pipeline/video/classify/testing.py
       - ../../pipeline/video/cnn_m.py
-      - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
       - ../../pipeline/video/i3d.py

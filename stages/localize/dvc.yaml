@@ -13,7 +13,6 @@ stages:
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
-      - ../../pipeline/video/config.py
       - common.py
       - generate.py
     outs: [output/demo]
@@ -77,7 +76,6 @@ stages:
       - ../../pipeline/segments.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
-      - ../../pipeline/video/config.py
       - common.py
       - train.py
       - ../../stages/side.py
@@ -150,7 +148,6 @@ stages:
       - ../../pipeline/segments.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
-      - ../../pipeline/video/config.py
       - common.py
       - predict.py
       - ../../stages/side.py
@@ -196,7 +193,6 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
       - ../../pipeline/tracking.py
-      - ../../pipeline/video/config.py
       - common.py
       - evaluate.py
       - ../../stages/side.py

@@ -20,7 +20,6 @@ stages:
       - ../../pipeline/states/limits.py
       - ../../pipeline/states/precision.py
       - ../../pipeline/states/synthetic.py
-      - ../../pipeline/video/config.py
       - generate.py
     outs:
       - output/synthetic
@@ -102,7 +101,6 @@ stages:
       - ../../pipeline/video/classify/networks.py
       - ../../pipeline/video/clip_features.py
       - ../../pipeline/video/cnn_m.py
-      - ../../pipeline/video/config.py
       - ../../pipeline/video/extract.py
       - ../../pipeline/video/features.py
       - ../../pipeline/video/files.py

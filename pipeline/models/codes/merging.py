@@ -6,6 +6,7 @@ from pipeline.models.codes.codebook import Codebook
 from pipeline.segments import Floats, Ints
 
 MERGE_MOVE_WEIGHT = 0.8
+EVEN_CUT_WEIGHT = 2.0  # the pull towards equal numbers of codes in a chain's steps
 
 
 def merge(codebook: Codebook, count: int) -> Ints:
@@ -29,6 +30,28 @@ def merge(codebook: Codebook, count: int) -> Ints:
         parents[parents == gone] = kept
         parents[parents > gone] -= 1
     return parents
+
+
+def cut_chain(chain: Codebook, steps: int) -> Ints:
+    """A step for each code of a chain: consecutive runs of codes that are most alike."""
+    sizes, centres = chain.shares.sum(axis=0, dtype=np.float64) + 1e-6, chain.centres
+    count = len(sizes)
+    sums = np.cumsum(np.vstack([0 * centres[0], centres * sizes[:, None]]), axis=0)
+    ticks, (start, stop) = np.cumsum([0, *sizes]), np.triu_indices(count + 1, 1)
+    explained = ((sums[stop] - sums[start]) ** 2).sum(axis=1) / (ticks[stop] - ticks[start])
+    unevenness = np.log((stop - start) * steps / count) ** 2 / steps
+    gains = np.full((count + 1, count + 1), -np.inf)  # of the run from a row to a column
+    total = sizes @ (centres**2).sum(axis=1) + 1e-9
+    gains[start, stop] = explained / total - EVEN_CUT_WEIGHT * unevenness
+    best, starts = gains[0], []
+    for _ in range(steps - 1):
+        options = best[:, None] + gains
+        best = options.max(axis=0)
+        starts.append(options.argmax(axis=0))
+    cuts = [count]
+    for before in reversed(starts):
+        cuts.append(before[cuts[-1]])
+    return np.searchsorted(cuts[::-1], np.arange(count), "right")
 
 
 def _move_gain(moves: Floats) -> Floats:

@@ -51,7 +51,7 @@ def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> 
 
 
 def fit_chain(corpus: Corpus, steps: int) -> Codebook:
-    """Align all recordings to one sequence of codes; code i is in step i // CHAIN_CODES."""
+    """Align all recordings to one sequence of codes, CHAIN_CODES for each step."""
     count = CHAIN_CODES * steps
     chain = ordered_chain(count, len(corpus.ticks) / len(corpus.spans), CHAIN_SKIP)
     return refine(corpus, by_time(corpus, count), CHAIN_ROUNDS, chain=chain)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from pipeline.config import DEVICE
+from pipeline.config import DEVICE, FAMILIES, FLOWS
 from pipeline.errors import UserError
 from pipeline.parameters import Parameters, choice, flag, integer, number, optional, parameter, path
-from pipeline.video.config import FAMILIES, FLOWS
 
 EXPERIMENT = "hvq-classify"  # in MLflow
 RESNETS = ("resnet18", "resnet50")
