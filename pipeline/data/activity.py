@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pipeline.config import Data
-from pipeline.data.features import clean, read_table
+from pipeline.data.features import as_table, clean, read_table
 from pipeline.data.layout import TEXT_SUFFIXES
 from pipeline.data.orientation import Clues, orient
 from pipeline.data.store import write_store
@@ -36,13 +36,12 @@ class Findings:
 class _Parsed:
     path: Path
     shape: tuple[int, ...]
-    table: Table  # without its values, which wait in `spill` or in the .npy file itself
-    spill: Path | None
+    table: Table  # without its values
+    array_file: Path  # holds those: the file itself if it is an .npy
+    clocks: dict[str, int]  # leading index or time columns, for either orientation
 
-    def values(self, data: Data) -> Floats:
-        if self.spill is None:
-            return read_table(self.path, data).values
-        return np.load(self.spill, mmap_mode="r")
+    def values(self) -> Floats:
+        return as_table(np.load(self.array_file, mmap_mode="r")).values
 
 
 def _parse(path: Path, data: Data, spill: Path) -> _Parsed | UserError:
@@ -50,11 +49,13 @@ def _parse(path: Path, data: Data, spill: Path) -> _Parsed | UserError:
         table = read_table(path, data)
     except UserError as error:
         return error
-    mapped = path.suffix.lower() == ".npy"
-    if not mapped:
-        np.save(spill, table.values)
-    described = replace(table, values=np.empty(0))
-    return _Parsed(path, table.values.shape, described, None if mapped else spill)
+    values = table.values
+    if path.suffix.lower() == ".npy":
+        spill = path
+    else:
+        np.save(spill, values)
+    clocks = {"rows": leading_clocks(values), "columns": leading_clocks(values.T)}
+    return _Parsed(path, values.shape, replace(table, values=np.empty(0)), spill, clocks)
 
 
 def in_column_order(frames: Floats, columns: list[str] | None, wanted: list[str] | None) -> Floats:
@@ -109,7 +110,7 @@ def _axes(
         for name, file in parsed.items()
     ]
     files = list(parsed.values())
-    return orient(clues, lambda index: files[index].values(data), width)
+    return orient(clues, lambda index: files[index].values(), width)
 
 
 def _cleaned(
@@ -122,13 +123,13 @@ def _cleaned(
     axis_of = dict(zip(parsed, axes, strict=True))
 
     def frames_of(name: str) -> Floats:
-        values = parsed[name].values(data)
+        values = parsed[name].values()
         return values if axis_of[name] == "rows" else values.T
 
     # A column is an unnamed index or time only if the recordings agree on it.
     full = {name: file.shape[axis_of[name] == "rows"] for name, file in parsed.items()}
     clocks = {
-        name: 0 if file.table.columns else leading_clocks(frames_of(name))
+        name: 0 if file.table.columns else file.clocks[axis_of[name]]
         for name, file in parsed.items()
     }
     width = Counter(full[name] - clocks[name] for name in parsed).most_common(1)[0][0]

@@ -28,6 +28,7 @@ from pipeline.scores import FrameScores, pool
 from pipeline.segments import Floats, Ints
 
 EPOCHS = 10
+MOST_RECORDINGS = 1000  # to learn from; the encoder sees no more ticks than these hold
 SCORE_SCALE = 0.25  # the encoder's windows overlap, so neighbouring ticks repeat their evidence
 DETAIL = 2.0  # the weight of single frames, which tell where within a tick a step changes
 
@@ -35,7 +36,7 @@ DETAIL = 2.0  # the weight of single frames, which tell where within a tick a st
 def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
     rng = np.random.default_rng(settings.seed)
     front_end = fit_front_end(sequences, settings.pooling)
-    pooled = [front_end(features) for features in sequences]
+    pooled = [front_end(sequences[i]) for i in spread_sample(len(sequences), MOST_RECORDINGS)]
     corpus = Corpus.join(pooled)
     sample = Corpus.join([pooled[i] for i in spread_sample(len(pooled), SAMPLE_RECORDINGS)])
 
@@ -73,9 +74,11 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
 def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
     """Carry what was found on a sample over to all recordings, and number the steps by time."""
     if finding.chained:
-        chain = fit_chain(corpus, settings.steps)
+        chain = finding.codebook
+        if len(chain.shares) < len(corpus.ticks):
+            chain = fit_chain(corpus, settings.steps)
         return cut_chain(chain, settings.steps)[chain.labels]
-    found = finding.steps
+    found = finding.codebook
     closeness = corpus.ticks @ found.whitening @ found.centres.T - 0.5 * (found.centres**2).sum(
         axis=1
     )

@@ -1,20 +1,26 @@
 """Write segments in the formats of other tools."""
 
+import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
 from pipeline.data.annotations import activitynet, audacity, elan, frame_list, webvtt
 from pipeline.data.annotations.annotation import Span
 from pipeline.data.names import read_names
 from pipeline.errors import UserError, reading
-from pipeline.files import csv_text, read_json
+from pipeline.files import csv_text, read_json, read_text
 from pipeline.output import OutputFolder
-from pipeline.segments import NONE, Segments
+from pipeline.segments import NONE, Floats, Segments
 
 SUFFIXES = {"mstcn": ".txt", "elan": ".eaf", "webvtt": ".vtt", "audacity": ".txt"}
+
+
+def _columns(path: Path) -> dict[str, Floats]:
+    header, *rows = csv.reader(read_text(path).splitlines())
+    return dict(zip(header, np.array(rows, float).T, strict=True))
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,8 @@ class Recording:
         tiers = {elan.STEP_TIER: self.spans()}
         if self.codes_file.exists():
             with reading(self.codes_file, "run again"):
-                table = pd.read_csv(self.codes_file)
-            for level in reversed(table.columns[2:-1]):
+                table = _columns(self.codes_file)
+            for level in reversed(list(table)[2:-1]):
                 codes = Segments.from_stops(table["stop"], table[level])
                 tiers[level] = [
                     (self.seconds(a), self.seconds(b), f"code {code}")
@@ -85,8 +91,8 @@ def _load(
     for path in paths:
         home = path.parent.name if is_run else activity or next(iter(names), None) or ""
         with reading(path, "give a table with the columns start, stop, step and confidence"):
-            table = pd.read_csv(path)
-            steps = Segments(table["stop"].to_numpy(int), table["step"].to_numpy(int))
+            table = _columns(path)
+            steps = Segments(table["stop"].astype(int), table["step"].astype(int))
             rate = fps or rates.get(home, {}).get(path.stem)
             codes = folder / "codes" / home / path.name
             known = names.get(home) or names.get(None, {})

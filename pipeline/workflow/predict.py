@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pipeline.config import Config
 from pipeline.console import track
+from pipeline.data.activity import in_column_order
 from pipeline.data.features import read_table
 from pipeline.data.layout import SUFFIXES, entries
 from pipeline.data.orientation import smoother_axis
@@ -91,10 +91,8 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
         table = extract(path) if is_video(path) else read_table(path, config.data)
         with reading(path, "export the recording again"):
             frames = _frames(table, width, config.data.frames_in)
-            named = table.columns and len(table.columns) == frames.shape[1]
-            decoded = segmenter.segment(
-                pd.DataFrame(frames, columns=table.columns) if named else frames
-            )
+            ordered = in_column_order(frames, table.columns, segmenter.model_.columns)
+            decoded = segmenter.segment(ordered)
         tables[f"{name}.csv"] = segment_table(decoded).encode()
     output = OutputFolder(out)
     with output.locked():

@@ -1,10 +1,12 @@
 """A small temporal-convolution encoder, trained together with the finest codebook."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from pipeline.models.codes.corpus import Corpus
 from pipeline.models.networks import to_tensor
@@ -16,6 +18,15 @@ UPDATES = 20  # an epoch, however much data there is
 CROPS, CROP_TICKS = 8, 128
 LEARNING_RATE = 3e-3
 INPUT_DROPOUT = 0.2
+ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 
 
 class Encoder(nn.Module):
@@ -56,14 +67,16 @@ def train_encoder(
     spreads = (width * (corpus.ticks.var() + 1e-6)) ** -0.5, 0.5 * (3 * WIDTH) ** -0.5
     for weight, spread in zip((encoder.entry, encoder.layers), spreads, strict=True):
         weight.data.copy_(to_tensor(rng.normal(0, spread, weight.shape), device))
-    optimiser = torch.optim.Adam(encoder.parameters(), LEARNING_RATE, fused=True)
+    weights: list[Tensor] = list(encoder.parameters())
+    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    counts = [weight.new_zeros(()) for weight in weights]
     # With the prior added here, the scores stay likelihoods and nothing is divided by it later.
     log_prior = to_tensor(np.log(np.bincount(labels, minlength=len(code_steps)) + 1.0), device)
     same_step = to_tensor(code_steps[:, None] == code_steps, device)
     for epoch in range(epochs):
         total = log_prior.new_zeros(())
         for update in range(epoch * UPDATES, (epoch + 1) * UPDATES):
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / (epochs * UPDATES))
+            rate = LEARNING_RATE * (1 - update / (epochs * UPDATES))
             # A crop may run on into the next recording.
             index = (rng.integers(len(labels), size=(CROPS, 1)) + np.arange(CROP_TICKS)) % len(
                 labels
@@ -76,8 +89,9 @@ def train_encoder(
             log_codes = scores.flatten(0, 1).log_softmax(dim=1)
             step_loss = -((log_codes.exp() * same_step[targets]).sum(dim=1) + 1e-6).log().mean()
             loss = nn.functional.nll_loss(log_codes, targets) + step_loss
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            gradients = list(torch.autograd.grad(loss, weights))
+            # The Adam class imports torch's compiler, which takes longer than all these updates.
+            with torch.no_grad():
+                adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM)
             total += loss.detach()
         yield total.item() / UPDATES

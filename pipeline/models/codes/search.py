@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from pipeline.decoding.chains import ordered_chain
 from pipeline.models.codes.codebook import Codebook, refine
@@ -28,8 +27,8 @@ CHAIN_HANDICAP = 1.8  # a chain has more codes, so it explains more even when it
 
 @dataclass(frozen=True)
 class Finding:
-    steps: Codebook  # the chosen candidate with free order
-    chained: bool  # whether a chain should be used instead
+    codebook: Codebook
+    chained: bool  # whether its codes are a chain, and not the steps themselves
 
 
 def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> Finding:
@@ -46,8 +45,9 @@ def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> 
     # If the outcome depends on the start, the features alone do not define the steps. So the
     # lower the agreement, the less a chain has to explain to be preferred.
     bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
-    chained = order != "free" and fit_chain(corpus, steps).log_likelihood > bar
-    return Finding(typical, chained)
+    if order != "free" and (chain := fit_chain(corpus, steps)).log_likelihood > bar:
+        return Finding(chain, chained=True)
+    return Finding(typical, chained=False)
 
 
 def fit_chain(corpus: Corpus, steps: int) -> Codebook:
@@ -73,6 +73,8 @@ def by_cluster(corpus: Corpus, count: int, rng: np.random.Generator) -> Floats:
 
 def overlap(first: Floats, second: Floats) -> float:
     """The share of ticks on which two assignments agree once their codes are matched."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and prediction has no need
+
     count = first.shape[1]
     shared = one_hot(first.argmax(axis=1), count).T @ one_hot(second.argmax(axis=1), count)
     return float(shared[linear_sum_assignment(-shared)].sum() / len(first))
