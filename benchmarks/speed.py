@@ -13,6 +13,7 @@ from benchmarks.corpus import breakfast_segments, invented_segments, write_corpu
 from benchmarks.timing import HVQ, header, row, seconds_of, timed_command
 from pipeline.config import Config
 from pipeline.decoding.decoders import decode_recording
+from pipeline.decoding.fifa import paper_stops
 from pipeline.model import Model
 from pipeline.models.devices import find_devices
 from pipeline.workflow import evaluate, match, prepare, train
@@ -73,18 +74,21 @@ def fifa_rows(config, workspace):
         cases += [(scores, structure) for scores in load_scores(folder)]
     sample, _ = sample_of(cases, lambda case: case[0].frames, 30)
 
-    def autograd():
-        for scores, structure in sample:
-            counts = np.bincount(structure.hierarchy[scores.codes, -1], minlength=structure.steps)
-            baseline.fifa(*map(torch.tensor, (scores.log_scores, counts, structure.mean_frames)))
+    def inputs(scores, structure):
+        counts = np.bincount(structure.hierarchy[scores.codes, -1], minlength=structure.steps)
+        return scores.log_scores, counts, structure.mean_frames
 
-    loop = seconds_of(autograd) * len(cases) / len(sample)
+    loop = seconds_of(lambda: [baseline.fifa(*map(torch.tensor, inputs(*case))) for case in sample])
+    loop *= len(cases) / len(sample)
     row("FIFA by a per-recording autograd loop", loop, "", "")
+    paper_stops(*inputs(*cases[0]), None)  # loads the compiled code
+    ours = seconds_of(lambda: [paper_stops(*inputs(*case), None) for case in cases])
+    row("The same FIFA in closed form", ours, f"{loop / ours:.0f}× the loop", "")
     for method in ("fifa-paper", "fifa"):
         chosen = config.updated({"decode.method": method})
-        decode_recording(*cases[0], chosen)  # loads the compiled code
+        decode_recording(*cases[0], chosen)
         ours = seconds_of(lambda c=chosen: [decode_recording(*case, c) for case in cases])
-        row(f"`{method}` over all recordings", ours, f"{loop / ours:.0f}× the loop", "")
+        row(f"All of decoding with `{method}`", ours, f"{loop / ours:.0f}× the loop", "")
 
 
 def fresh_run(work, data, *options):
