@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from contextlib import ExitStack
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -239,4 +240,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers find the cached loader only under the module's real name.
+    import_module("benchmarks.accuracy").main()

@@ -42,7 +42,8 @@ class PaddedStep:
         if size in self._graphs:
             self._graphs[size].replay()
         elif frames.is_cuda and self._capturable:
-            self._run_and_capture(size)
+            with torch.cuda.device(frames.device):  # streams belong to the current GPU
+                self._run_and_capture(size)
         else:
             self._step(*self._buffers[size])
 
