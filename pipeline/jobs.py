@@ -1,6 +1,8 @@
 """Run independent jobs in local processes or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
@@ -13,6 +15,9 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 20
+
+# joblib replaces a worker that has grown, between jobs and at no loss, and warns of a leak.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs")
 
 
 def _dask_client(address: str) -> Any:
@@ -38,8 +43,6 @@ def run_jobs(
     scheduler: str | None = None,
 ) -> Iterator[Result]:
     """The results in the order in which they finish. Jobs start in the order given."""
-    from concurrent.futures import BrokenExecutor
-
     if not jobs:
         return
     with ExitStack() as stack:
