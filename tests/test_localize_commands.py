@@ -97,7 +97,10 @@ def test_stored_motion_decides_the_hard_negatives(train, demo):
 def test_extracted_features_bring_their_rate_and_settings(train, localize, demo):
     for part, backbone in (("train", "resnet50"), ("test", "dinov2")):
         shutil.copytree(part, f"video/{part}/features")
-        entries = {path.stem: {"fps": 2, "video": ""} for path in (demo / part).iterdir()}
+        entries = {
+            path.stem: {"fps": 2, "frames": len(np.load(path)), "video": ""}
+            for path in (demo / part).iterdir()
+        }
         index = {"settings": {"backbone": backbone}, "recordings": entries}
         (demo / "video" / part / "extraction.json").write_text(json.dumps(index))
     train(data="video/train")

@@ -36,7 +36,8 @@ def run(
         _print_scores(details)
     else:
         measures = read_json(workspace / "measures.json")
-        print_table("Measures that need no labels", ["measure", "value"], measures.items())
+        rows = [(key, f"{value:.3f}") for key, value in measures.items()]
+        print_table("Measures that need no labels", ["measure", "value"], rows)
     typer.echo(f"Segments: {out / 'segments'}")
     if (workspace / "report.html").exists():
         typer.echo(f"Report: {out / 'report.html'}")

@@ -84,8 +84,8 @@ def read_dataset(
         )
         dataset.notes += [f"{activity}: {note}" for note in findings.notes]
         dataset.problems += findings.problems
-        for name, entry in extracted.get(activity, {}).items():
-            findings.fps[name], findings.video_frames[name] = entry["fps"], entry["frames"]
+        for name, timing in extracted.get(activity, {}).items():
+            findings.fps[name], findings.video_frames[name] = timing
         if findings.samples:
             dataset.stores[activity] = FeatureStore.open(stores / activity)
             _add_labels(
@@ -95,7 +95,7 @@ def read_dataset(
 
 
 def _read_extraction(layout: Layout, dataset: DataSet) -> dict[str, dict[str, Any]]:
-    """Note the videos and settings that the features came from; return each video's entry."""
+    """Note the videos and settings that the features came from; return their rates and frames."""
     path = layout.root / EXTRACTION
     if not path.exists():
         return {}
@@ -106,7 +106,7 @@ def _read_extraction(layout: Layout, dataset: DataSet) -> dict[str, dict[str, An
             entries = index["recordings"]
             found = {n: e for n in files if (e := entries.get(f"{activity}/{n}") or entries.get(n))}
             dataset.videos[activity] = {name: entry["video"] for name, entry in found.items()}
-            extracted[activity] = found
+            extracted[activity] = {name: (e["fps"], e["frames"]) for name, e in found.items()}
     return extracted
 
 
