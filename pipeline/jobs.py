@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -33,6 +34,14 @@ def _dask_client(address: str) -> Any:
         raise UserError(
             f"run.scheduler={address}: {first_line(error)}; start the scheduler first"
         ) from error
+
+
+def require_shared(folder: Path) -> None:
+    """Called inside a job, whose worker may be on another machine."""
+    if not folder.is_dir():
+        raise UserError(
+            f"run.scheduler: a worker cannot see {folder}; use a folder that all workers share"
+        )
 
 
 def run_jobs(

@@ -12,8 +12,8 @@ from pipeline.console import note
 from pipeline.data.layout import EXTRACTION
 from pipeline.errors import UserError, reading
 from pipeline.files import digest, digest_code, read_json, remove
-from pipeline.jobs import run_jobs
-from pipeline.models.devices import find_devices
+from pipeline.jobs import require_shared, run_jobs
+from pipeline.models.devices import device_for, find_devices
 from pipeline.output import Content, OutputFolder
 from pipeline.threads import one_thread
 from pipeline.video.files import (
@@ -55,13 +55,8 @@ def _extractor(settings: Extract, recipe: str, device: str) -> "Extractor":
 
 def _extract(job: Job) -> tuple[Job, Entry | str]:
     """The video's timing, or what is wrong with it."""
-    if not job.folder.parent.is_dir():
-        raise UserError(
-            f"run.scheduler: a worker cannot see {job.folder.parent}; "
-            "use a folder that all workers share"
-        )
-    devices = find_devices(job.device)
-    extractor = _extractor(job.settings, job.recipe, devices[job.number % len(devices)])
+    require_shared(job.folder.parent)
+    extractor = _extractor(job.settings, job.recipe, device_for(job.device, job.number))
     job.folder.mkdir()
     try:
         with one_thread():

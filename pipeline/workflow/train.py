@@ -21,8 +21,8 @@ from pipeline.files import (
     whole,
     write_json,
 )
-from pipeline.jobs import run_jobs
-from pipeline.models.devices import find_devices
+from pipeline.jobs import require_shared, run_jobs
+from pipeline.models.devices import device_for
 from pipeline.tracking import Log
 from pipeline.training import PARAMS, Trained, codebook_sizes, requested_steps, train_activity
 from pipeline.workflow.trained import save_trained
@@ -63,12 +63,8 @@ def _is_whole(entry: Path) -> bool:
 
 
 def _train(job: Job) -> None:
-    devices = find_devices(job.config.train.device)
-    if not job.store.folder.is_dir():
-        raise UserError(
-            f"run.scheduler: a worker cannot see {job.store.folder}; "
-            "use a folder that all workers share"
-        )
+    device = device_for(job.config.train.device, job.number)
+    require_shared(job.store.folder)
     # Two experiments that need the same model take turns, and the second finds it done.
     with FileLock(job.entry.with_suffix(".lock")):
         if _is_whole(job.entry):
@@ -79,7 +75,6 @@ def _train(job: Job) -> None:
                 done = len(list(partial.glob("epochs/*")))
                 save_trained(partial / "epochs" / str(done + 1), state.model, state.scores)
 
-            device = devices[job.number % len(devices)]
             on_epoch = save_epoch if job.config.train.curves else None
             trained = train_activity(
                 job.store.sequences(), job.config, job.steps, job.seed, device, on_epoch
