@@ -80,8 +80,8 @@ def test_loss_gradients_and_codes_equal_the_obvious_implementation(frames, sizes
 )
 def test_several_steps_follow_the_obvious_implementation(device, padded):
     fast, slow = twins([4, 2])
-    trainer, optimiser = hvq_paper.Trainer(fast.to(device), padded), baseline.optimiser(slow)
-    expected = 0
+    _, update = hvq_paper.training_step(fast.to(device), padded)
+    optimiser, total, expected = baseline.optimiser(slow), 0, 0
     for frames in (300, 600, 120, 590):  # each padded length is used twice, the second time shorter
         x, spare = torch.randn(frames, 6), torch.randint(frames, (2, 4))
         optimiser.zero_grad()
@@ -89,8 +89,8 @@ def test_several_steps_follow_the_obvious_implementation(device, padded):
         loss.backward()
         optimiser.step()
         expected += loss.item()
-        trainer.step(normalize(x).to(device), spare.to(device))
-    assert trainer.total_loss.item() == pytest.approx(expected, rel=2e-3)
+        total += update((normalize(x).to(device), spare.to(device))).item()
+    assert total == pytest.approx(expected, rel=2e-3)
 
 
 def test_padded_lengths_are_few_and_tight():

@@ -101,15 +101,15 @@ def test_one_branch_has_only_the_classification_loss():
 
 
 def test_an_update_in_several_passes_is_the_same_update(monkeypatch):
-    whole = trained(train__updates=3)[1].losses[0]
+    whole = trained(train__updates=3)[1].losses
     monkeypatch.setattr(training, "PASS_SNIPPETS", 100)
-    assert trained(train__updates=3)[1].losses[0] == pytest.approx(whole, rel=1e-4)
+    assert trained(train__updates=3)[1].losses == pytest.approx(whole, rel=1e-4)
 
 
 def test_the_seed_decides_the_model_and_the_rate_slows_when_told():
-    first, again, slowed = (trained(train__slow_after=share)[1].losses[0] for share in (1, 1, 0.5))
+    first, again, slowed = (trained(train__slow_after=share)[1].losses for share in (1, 1, 0.5))
     assert first == again
-    assert first[:11] == slowed[:11] and first[11] != slowed[11]
+    assert min(at for at in first if first[at] != slowed[at]) == 12
 
 
 @pytest.mark.parametrize("still", [0.1, 0])
@@ -186,7 +186,7 @@ def test_the_stride_follows_the_rate_but_leaves_enough_snippets(fps, frames, str
 
 
 def test_a_small_set_gets_fewer_updates_and_a_large_one_more():
-    assert len(trained(2, train__updates=None)[1].losses[0]) == 160
+    assert max(trained(2, train__updates=None)[1].losses) == 160
     assert [localizer._choose_updates(n, 24) for n in (48, 200, 4800)] == [320, 1000, 10_000]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from statistics import median_low
+from statistics import fmean, median_low
 from typing import Self
 
 import numpy as np
@@ -39,7 +39,11 @@ class Recording:
 @dataclass
 class History:
     hard_negatives: int = 0
-    losses: list[list[float]] = field(default_factory=list)  # by network and update
+    curves: list[dict[int, float]] = field(default_factory=list)  # each network's loss by update
+
+    @property
+    def losses(self) -> dict[int, float]:
+        return {at: fmean(curve[at] for curve in self.curves) for at in self.curves[0]}
 
 
 def usual_fps(recordings: Sequence[Recording]) -> float | None:
@@ -129,9 +133,9 @@ class Localizer:
         device = find_devices(config.train.device)[0]
         with one_thread():
             for stream in _streams(mean, scale, config.model):
-                network, losses = train_network(examples, len(labels), stream, config, device)
+                network, curve = train_network(examples, len(labels), stream, config, device)
                 networks.append(network.cpu())
-                history.losses.append(losses)
+                history.curves.append(curve)
         return cls(labels, config, mean, scale, networks), history
 
     def weights(self) -> Weights:

@@ -8,15 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.console import track
-from pipeline.errors import UserError
 from pipeline.localization.batches import Batch
 from pipeline.localization.config import Config
 from pipeline.localization.losses import total_loss
 from pipeline.localization.network import Cmcs
+from pipeline.models.descent import Optimiser, run_updates, stepped
 from pipeline.segments import Floats, Ints, Segments
 
-SLOWED = 0.1  # of the learning rate, after `train.slow_after`
 PASS_SNIPPETS = 2**14  # bounds the memory of an update
 
 
@@ -77,30 +75,29 @@ def _passes(snippets: Sequence[Floats]) -> list[slice]:
 
 def train_network(
     examples: Sequence[Example], labels: int, stream: Stream, config: Config, device: str
-) -> tuple[Cmcs, list[float]]:
-    """The network, and the mean loss of a recording in each update."""
+) -> tuple[Cmcs, dict[int, float]]:
+    """The network, and the curve of a recording's mean loss."""
     train, width = config.train, len(stream.mean)
     generator = torch.Generator().manual_seed(config.seed)
     network = Cmcs(width, labels, config.model, generator).to(device)
-    optimiser = torch.optim.Adam(
-        network.parameters(), train.learning_rate, weight_decay=train.weight_decay, fused=True
-    )
-    losses: list[Tensor] = []
-    for snippets, tags in track(draws(examples, labels + 1, config), "Training", config.updates):
-        if len(losses) == round(train.slow_after * config.updates):
-            optimiser.param_groups[0]["lr"] *= SLOWED
+    rate = stepped(train.learning_rate, [round(train.slow_after * config.updates)])
+    optimiser = Optimiser(network, rate, decay=train.weight_decay)
+
+    def losses(snippets: list[Floats], tags: Floats) -> Iterator[Tensor]:
         # Dropout takes whole channels, the same ones throughout a recording.
         kept = torch.rand(len(snippets), width, generator=generator).numpy() >= train.dropout
-        targets, total = torch.from_numpy(tags).to(device), torch.zeros((), device=device)
-        optimiser.zero_grad()
+        targets = torch.from_numpy(tags).to(device)
         for part in _passes(snippets):
             batch = stream.batch(snippets[part], device, kept[part] / (1 - train.dropout))
             # The sum, not the mean: the published weight decay is set against it.
-            loss = total_loss(network(batch), batch, targets[part], train).sum()
-            loss.backward()
-            total += loss.detach()
-        optimiser.step()
-        losses.append(total / len(snippets))
-    if not all(weights.isfinite().all() for weights in network.parameters()):
-        raise UserError(f"training diverged; lower train.learning_rate from {train.learning_rate}")
-    return network.requires_grad_(False), torch.stack(losses).tolist()
+            yield total_loss(network(batch), batch, targets[part], train).sum()
+
+    curve = run_updates(
+        optimiser,
+        lambda drawn: optimiser.step(losses(*drawn)) / len(drawn[0]),
+        draws(examples, labels + 1, config),
+        config.updates,
+        "Training",
+        f"lower train.learning_rate from {train.learning_rate}",
+    )
+    return network.requires_grad_(False), curve

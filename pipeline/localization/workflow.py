@@ -7,8 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-import numpy as np
-
 from pipeline.console import note, track
 from pipeline.data.activity import some
 from pipeline.data.labels import read_mapping
@@ -16,7 +14,7 @@ from pipeline.errors import UserError, reading
 from pipeline.files import csv_text
 from pipeline.localization import exports
 from pipeline.localization.config import EXPERIMENT, Config
-from pipeline.localization.localizer import History, Localizer, usual_fps
+from pipeline.localization.localizer import Localizer, usual_fps
 from pipeline.localization.recordings import (
     Columns,
     find_recordings,
@@ -34,7 +32,6 @@ KIND = "localize"
 MODEL_FILES = ("model.safetensors", "model.json")
 TRAINING = ("seed", "data", "tags", "model", "train", "detect")
 PREDICTING = ("detect", "data.fps", "data.frames_in", "data.empty_rows")
-CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -74,13 +71,6 @@ def _writing(out: Path, data: Path, names: tuple[str, ...]) -> Iterator[tuple[Ou
         yield output, Path(scratch)
 
 
-def _loss_curve(history: History) -> list[tuple[int, float]]:
-    """The last update and the mean loss of each of at most CURVE_POINTS spans."""
-    losses = np.mean(history.losses, axis=0)
-    spans = np.array_split(np.arange(len(losses)), min(CURVE_POINTS, len(losses)))
-    return [(int(span[-1]) + 1, round(float(losses[span].mean()), 5)) for span in spans]
-
-
 def train_files(
     data: Path, tags_file: Path, out: Path, config: Config, tracker: Tracker | None
 ) -> dict[str, float]:
@@ -103,7 +93,7 @@ def train_files(
             note(f"Hard negatives in {history.hard_negatives} recording(s), by {source}")
 
         SavedModel(localizer, columns, usual_fps(tagged)).save(scratch)
-        curve = _loss_curve(history)
+        curve = [(at, round(loss, 5)) for at, loss in history.losses.items()]
         files: dict[str, Content] = {name: scratch / name for name in MODEL_FILES}
         output.write(files | {"loss.csv": csv_text(["update", "loss"], curve).encode()})
         log.curves["training_loss"] = [loss for _, loss in curve]

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from pipeline.console import track
 from pipeline.decoding.transport import PRESETS, transport_plan
 from pipeline.models.clustering import kmeans_centres, standardised, thinned
+from pipeline.models.descent import Optimiser, run_epochs, stepped
 from pipeline.models.method import (
     EpochHook,
     Fit,
@@ -76,23 +76,24 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
         hierarchy = flat_hierarchy(settings.steps)
         return Fit(weights_of(network), hierarchy, temperature=TEMPERATURE, losses=losses)
 
-    optimiser = torch.optim.Adam(network.parameters(), RATE, weight_decay=DECAY, fused=True)
+    optimiser = Optimiser(network, stepped(RATE), decay=DECAY)
+
+    def update(batch: Tensor) -> Tensor:
+        cosines = network(torch.stack([_draw(recordings[i], generator) for i in batch]))
+        costs = 1 - cosines.detach().cpu().numpy()
+        plans = np.stack([transport_plan(cost, preset.training) for cost in costs])
+        log_probabilities = (cosines / TEMPERATURE).log_softmax(dim=-1)
+        agreement = (to_tensor(plans, settings.device) * log_probabilities).sum(dim=-1).mean()
+        loss = optimiser.step([-agreement])
+        network.renormalise()
+        return loss
+
+    def batches(epoch: int) -> Sequence[Tensor]:
+        return torch.randperm(len(recordings), generator=generator).split(BATCH)
+
     network.renormalise()
-    for _ in track(range(settings.epochs or preset.epochs), "Epochs"):
-        batches = torch.randperm(len(recordings), generator=generator).split(BATCH)
-        total = 0.0
-        for batch in batches:
-            cosines = network(torch.stack([_draw(recordings[i], generator) for i in batch]))
-            costs = 1 - cosines.detach().cpu().numpy()
-            plans = np.stack([transport_plan(cost, preset.training) for cost in costs])
-            log_probabilities = (cosines / TEMPERATURE).log_softmax(dim=-1)
-            loss = -(to_tensor(plans, settings.device) * log_probabilities).sum(dim=-1).mean()
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            network.renormalise()
-            total += loss.item()
-        losses.append(total / len(batches))
+    for loss in run_epochs(optimiser, update, batches, settings.epochs or preset.epochs):
+        losses.append(loss)
         on_epoch(snapshot)
     return snapshot()
 

@@ -1,13 +1,14 @@
 """Continuous temporal embedding (Kukleva, Kuehne, Sener and Gall, CVPR 2019)."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.console import track
 from pipeline.models.clustering import kmeans_centres, thinned
+from pipeline.models.descent import Optimiser, stepped
 from pipeline.models.method import (
     EpochHook,
     Fit,
@@ -18,7 +19,7 @@ from pipeline.models.method import (
     flat_hierarchy,
     time_order,
 )
-from pipeline.models.mlp import Mlp, train_mlp
+from pipeline.models.mlp import BATCH, Mlp, train_mlp
 from pipeline.models.networks import restored, to_tensor, weights_of
 from pipeline.scores import FrameScores
 from pipeline.segments import Floats
@@ -47,12 +48,12 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
     times = torch.cat([torch.arange(len(x)) / len(x) for x in sequences]).to(settings.device)
     recordings = frames.split([len(x) for x in sequences])
     network = _network(frames.shape[1], generator).to(settings.device)
-    optimiser = torch.optim.Adam(network.parameters(), RATE, fused=True)
     epochs = settings.epochs or EPOCHS
+    halfway = math.ceil(epochs / 2) * math.ceil(len(frames) / BATCH)
+    optimiser = Optimiser(network, stepped(RATE, [halfway]))
     losses = []
-    for epoch in track(range(epochs), "Epochs"):
-        optimiser.param_groups[0]["lr"] = RATE if epoch < epochs / 2 else RATE / 10
-        losses.append(train_mlp(network, frames, times, _time_error, optimiser, generator))
+    for loss in train_mlp(network, frames, times, _time_error, optimiser, epochs, generator):
+        losses.append(loss)
         on_epoch(lambda: _cluster(network, recordings, settings))
     fitted = _cluster(network, recordings, settings)
     fitted.losses = losses

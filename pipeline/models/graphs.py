@@ -9,7 +9,8 @@ from torch import Tensor
 from pipeline.console import note
 from pipeline.errors import first_line
 
-Step = Callable[[Tensor, Tensor | None, Tensor], None]  # frames, mask, other input
+Step = Callable[[Tensor, Tensor | None, Tensor], Tensor]  # frames, mask, other input → loss
+Recording = tuple[Tensor, Tensor]  # frames, other input
 SHORTEST, GROWTH = 512, 1.5
 
 
@@ -27,10 +28,12 @@ class PaddedStep:
     def __init__(self, step: Step) -> None:
         self._step = step
         self._buffers: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
-        self._graphs: dict[int, torch.cuda.CUDAGraph] = {}
+        self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}  # each with its loss
         self._capturable = True
 
-    def __call__(self, frames: Tensor, other: Tensor) -> None:
+    def __call__(self, recording: Recording) -> Tensor:
+        """The loss, which the next call may overwrite."""
+        frames, other = recording
         size = padded_length(len(frames))
         if size not in self._buffers:
             blank = frames.new_zeros(size, frames.shape[1]), frames.new_zeros(size, 1)
@@ -40,27 +43,29 @@ class PaddedStep:
         mask[: len(frames)], mask[len(frames) :] = 1, 0
         fixed_other.copy_(other)
         if size in self._graphs:
-            self._graphs[size].replay()
-        elif frames.is_cuda and self._capturable:
+            graph, loss = self._graphs[size]
+            graph.replay()
+            return loss
+        if frames.is_cuda and self._capturable:
             with torch.cuda.device(frames.device):  # streams belong to the current GPU
-                self._run_and_capture(size)
-        else:
-            self._step(*self._buffers[size])
+                return self._run_and_capture(size)
+        return self._step(*self._buffers[size])
 
-    def _run_and_capture(self, size: int) -> None:
+    def _run_and_capture(self, size: int) -> Tensor:
         # Capture needs a warm-up on a side stream. It records without running, so the warm-up
         # is this recording's real step.
         home, side = torch.cuda.current_stream(), torch.cuda.Stream()
         side.wait_stream(home)
         with torch.cuda.stream(side):
-            self._step(*self._buffers[size])
+            loss = self._step(*self._buffers[size])
         home.wait_stream(side)
         graph = torch.cuda.CUDAGraph()
         try:
             with torch.cuda.stream(home), torch.cuda.graph(graph, stream=side):
-                self._step(*self._buffers[size])
+                captured = self._step(*self._buffers[size])
         except RuntimeError as error:
             self._capturable = False
             note(f"No CUDA graph could be captured ({first_line(error)}); training runs eagerly.")
         else:
-            self._graphs[size] = graph
+            self._graphs[size] = graph, captured
+        return loss

@@ -1,14 +1,14 @@
 """HVQ as published (Spurio et al., AAAI 2025), with the release's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import cross_entropy, normalize, one_hot
 
-from pipeline.console import track
-from pipeline.models.graphs import PaddedStep
+from pipeline.models.descent import Optimiser, run_epochs, stepped
+from pipeline.models.graphs import PaddedStep, Recording
 from pipeline.models.layers import Linear
 from pipeline.models.method import EpochHook, Fit, Scorer, Settings, Weights, time_order
 from pipeline.models.mlp import Mlp, train_mlp
@@ -22,7 +22,8 @@ from pipeline.segments import Floats
 LAYERS = 10
 RECONSTRUCTION = 0.002
 EPOCHS, RATE, DECAY = 20, 1e-3, 1e-4
-CLASSIFIER_WIDTH, CLASSIFIER_EPOCHS, CLASSIFIER_RATE = 64, 15, 1e-5
+CLASSIFIER_WIDTH = 64
+CLASSIFIER_EPOCHS, CLASSIFIER_RATE, CLASSIFIER_DECAY = 15, 1e-5, 1e-2
 
 
 class Autoencoder(nn.Module):
@@ -46,33 +47,16 @@ class Autoencoder(nn.Module):
         return commitment + RECONSTRUCTION * masked_mse(self.output(x), frames, mask)
 
 
-class Trainer:
+def training_step(
+    network: Autoencoder, padded: bool
+) -> tuple[Optimiser, Callable[[Recording], Tensor]]:
     """One step function for both devices; on a GPU it runs padded, from a CUDA graph."""
+    optimiser = Optimiser(network, stepped(RATE), "adamw", DECAY)
 
-    def __init__(self, network: Autoencoder, padded: bool) -> None:
-        self.network = network
-        self.total_loss = network.output.bias.new_zeros(())
-        self._optimiser = torch.optim.AdamW(
-            network.parameters(),
-            RATE,
-            weight_decay=DECAY,
-            fused=True,
-            capturable=self.total_loss.is_cuda,
-        )
-        self._padded = PaddedStep(self._step) if padded else None
+    def step(frames: Tensor, mask: Tensor | None, spare_rows: Tensor) -> Tensor:
+        return optimiser.step([network(frames, mask, spare_rows)])
 
-    def _step(self, frames: Tensor, mask: Tensor | None, spare_rows: Tensor) -> None:
-        self._optimiser.zero_grad()
-        loss = self.network(frames, mask, spare_rows)
-        loss.backward()
-        self._optimiser.step()
-        self.total_loss += loss.detach()
-
-    def step(self, frames: Tensor, spare_rows: Tensor) -> None:
-        if self._padded:
-            self._padded(frames, spare_rows)
-        else:
-            self._step(frames, None, spare_rows)
+    return optimiser, PaddedStep(step) if padded else lambda batch: step(batch[0], None, batch[1])
 
 
 def _unit_frames(features: Floats, device: str) -> Tensor:
@@ -87,28 +71,26 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
     with torch.no_grad():
         network.quantiser.start(network.encode(recordings[0]), settings.seed)
 
-    trainer = Trainer(network, padded=device != "cpu")
+    def batches(epoch: int) -> Iterator[Recording]:
+        shape = len(sizes), sizes[0]
+        spare_rows = [torch.randint(len(x), shape, generator=generator) for x in recordings]
+        return zip(recordings, torch.stack(spare_rows).to(device), strict=True)
+
+    optimiser, update = training_step(network, padded=device != "cpu")
     losses = []
-    for _ in track(range(settings.epochs or EPOCHS), "Epochs"):
-        draws = [
-            torch.randint(len(x), (len(sizes), sizes[0]), generator=generator) for x in recordings
-        ]
-        trainer.total_loss.zero_()
-        for frames, spare_rows in zip(recordings, torch.stack(draws).to(device), strict=True):
-            trainer.step(frames, spare_rows)
-        losses.append(trainer.total_loss.item() / len(recordings))
+    for loss in run_epochs(optimiser, update, batches, settings.epochs or EPOCHS):
+        losses.append(loss)
         on_epoch(lambda: _snapshot(network, recordings)[0])
 
     fitted, embeddings, steps = _snapshot(network, recordings)
     fitted.losses = losses
     if settings.classifier:
         classifier = _classifier(settings.steps, generator).to(device)
-        optimiser = torch.optim.AdamW(classifier.parameters(), CLASSIFIER_RATE, fused=True)
-        inputs, targets = torch.cat(embeddings), torch.cat(steps)
-        for _ in range(CLASSIFIER_EPOCHS):
-            train_mlp(
-                classifier, inputs, targets, nn.functional.cross_entropy, optimiser, generator
-            )
+        optimiser = Optimiser(classifier, stepped(CLASSIFIER_RATE), "adamw", CLASSIFIER_DECAY)
+        examples = torch.cat(embeddings), torch.cat(steps)
+        list(
+            train_mlp(classifier, *examples, cross_entropy, optimiser, CLASSIFIER_EPOCHS, generator)
+        )
         fitted.weights |= weights_of(classifier, "classifier.")
     return fitted
 

@@ -1,11 +1,12 @@
-"""A multilayer perceptron on single frames, and one epoch of its training."""
+"""A multilayer perceptron on single frames, and its training."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from pipeline.models.descent import Optimiser, run_epochs
 from pipeline.models.layers import Linear
 
 BATCH = 256
@@ -31,15 +32,14 @@ def train_mlp(
     inputs: Tensor,
     targets: Tensor,
     criterion: Callable[[Tensor, Tensor], Tensor],
-    optimiser: torch.optim.Optimizer,
+    optimiser: Optimiser,
+    epochs: int,
     generator: torch.Generator,
-) -> float:
-    """One pass in shuffled batches; returns the mean loss."""
-    total = inputs.new_zeros(())
-    for batch in torch.randperm(len(inputs), generator=generator).to(inputs.device).split(BATCH):
-        optimiser.zero_grad()
-        loss = criterion(network(inputs[batch]), targets[batch])
-        loss.backward()
-        optimiser.step()
-        total += loss.detach() * len(batch)
-    return total.item() / len(inputs)
+) -> Iterator[float]:
+    """Passes in shuffled batches; yields the mean loss of each."""
+    return run_epochs(
+        optimiser,
+        lambda rows: optimiser.step([criterion(network(inputs[rows]), targets[rows])]),
+        lambda _: torch.randperm(len(inputs), generator=generator).to(inputs.device).split(BATCH),
+        epochs,
+    )

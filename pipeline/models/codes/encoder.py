@@ -1,14 +1,13 @@
 """A small temporal-convolution encoder, trained together with the finest codebook."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from pipeline.models.codes.corpus import Corpus
+from pipeline.models.descent import Optimiser, run_epochs
 from pipeline.models.networks import to_tensor
 from pipeline.segments import Floats, Ints
 
@@ -18,15 +17,6 @@ UPDATES = 20  # an epoch, however much data there is
 CROPS, CROP_TICKS = 8, 128
 LEARNING_RATE = 3e-3
 INPUT_DROPOUT = 0.2
-ADAM: dict[str, Any] = {
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "weight_decay": 0,
-    "amsgrad": False,
-    "maximize": False,
-    "fused": True,
-}
 
 
 class Encoder(nn.Module):
@@ -67,31 +57,22 @@ def train_encoder(
     spreads = (width * (corpus.ticks.var() + 1e-6)) ** -0.5, 0.5 * (3 * WIDTH) ** -0.5
     for weight, spread in zip((encoder.entry, encoder.layers), spreads, strict=True):
         weight.data.copy_(to_tensor(rng.normal(0, spread, weight.shape), device))
-    weights: list[Tensor] = list(encoder.parameters())
-    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
-    counts = [weight.new_zeros(()) for weight in weights]
     # With the prior added here, the scores stay likelihoods and nothing is divided by it later.
     log_prior = to_tensor(np.log(np.bincount(labels, minlength=len(code_steps)) + 1.0), device)
     same_step = to_tensor(code_steps[:, None] == code_steps, device)
-    for epoch in range(epochs):
-        total = log_prior.new_zeros(())
-        for update in range(epoch * UPDATES, (epoch + 1) * UPDATES):
-            rate = LEARNING_RATE * (1 - update / (epochs * UPDATES))
-            # A crop may run on into the next recording.
-            index = (rng.integers(len(labels), size=(CROPS, 1)) + np.arange(CROP_TICKS)) % len(
-                labels
-            )
-            kept = (rng.random((CROPS, 1, width), np.float32) >= INPUT_DROPOUT) / np.float32(
-                1 - INPUT_DROPOUT
-            )
-            targets = torch.from_numpy(labels[index].ravel()).to(device)
-            scores = encoder(to_tensor(corpus.ticks[index] * kept, device)) + log_prior
-            log_codes = scores.flatten(0, 1).log_softmax(dim=1)
-            step_loss = -((log_codes.exp() * same_step[targets]).sum(dim=1) + 1e-6).log().mean()
-            loss = nn.functional.nll_loss(log_codes, targets) + step_loss
-            gradients = list(torch.autograd.grad(loss, weights))
-            # The Adam class imports torch's compiler, which takes longer than all these updates.
-            with torch.no_grad():
-                adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM)
-            total += loss.detach()
-        yield total.item() / UPDATES
+    optimiser = Optimiser(encoder, lambda done: LEARNING_RATE * (1 - done / (epochs * UPDATES)))
+
+    def update(starts: Ints) -> Tensor:
+        index = (starts + np.arange(CROP_TICKS)) % len(labels)  # may run into the next recording
+        kept = rng.random((CROPS, 1, width), np.float32) >= INPUT_DROPOUT
+        corrupted = corpus.ticks[index] * (kept / np.float32(1 - INPUT_DROPOUT))
+        targets = torch.from_numpy(labels[index].ravel()).to(device)
+        scores = encoder(to_tensor(corrupted, device)) + log_prior
+        log_codes = scores.flatten(0, 1).log_softmax(dim=1)
+        step_loss = -((log_codes.exp() * same_step[targets]).sum(dim=1) + 1e-6).log().mean()
+        return optimiser.step([nn.functional.nll_loss(log_codes, targets) + step_loss])
+
+    def crops(epoch: int) -> Iterator[Ints]:
+        return (rng.integers(len(labels), size=(CROPS, 1)) for _ in range(UPDATES))
+
+    return run_epochs(optimiser, update, crops, epochs)

@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from pipeline.console import track
-from pipeline.errors import UserError
+from pipeline.models.descent import Optimiser, run_updates, stepped
 from pipeline.segments import Floats
 from pipeline.video.classify.clips import StoredClip
 from pipeline.video.classify.config import Training
@@ -49,37 +48,33 @@ class Samples(Dataset[tuple[Floats, int, int]]):
         return x, example.task, example.label
 
 
-def _optimiser(stream: Stream, settings: Training) -> torch.optim.Optimizer:
+def _optimiser(stream: Stream, settings: Training) -> Optimiser:
+    drops = [round(share * settings.steps) for share in DROPS]
     if settings.optimiser == "adam":
-        return torch.optim.Adam(stream.parameters(), settings.lr or 1e-3, fused=True)
+        return Optimiser(stream, stepped(settings.lr or 1e-3, drops), max_norm=MAX_GRADIENT)
     decay = WEIGHT_DECAY[stream.design.family]
-    return torch.optim.SGD(stream.parameters(), settings.lr or 1e-2, 0.9, weight_decay=decay)
+    return Optimiser(stream, stepped(settings.lr or 1e-2, drops), "sgd", decay, MAX_GRADIENT)
 
 
 def train_stream(
     stream: Stream, examples: Sequence[Example], settings: Training, seed: int, workers: int
 ) -> list[float]:
-    """The loss at each step. The stream is left in evaluation mode."""
+    """The curve of the loss. The stream is left in evaluation mode."""
     device, everything = next(stream.parameters()).device, settings.layers == "all"
     samples = Samples(examples, stream, settings.steps * settings.batch, seed)
     # On a CPU, the cores are better spent on the network than on loading.
     loader = DataLoader(samples, settings.batch, num_workers=0 if device.type == "cpu" else workers)
     stream.train().trunk.train(everything).requires_grad_(everything)
     optimiser = _optimiser(stream, settings)
-    drops = [round(share * settings.steps) for share in DROPS]
-    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, drops)
-    losses = []
-    for batch in track(loader, f"Training the {stream.stream} stream"):
-        loss = stream.loss(*(part.to(device) for part in batch))
-        losses.append(loss.item())
-        if not np.isfinite(losses[-1]):
-            raise UserError("training diverged; lower train.lr")
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(stream.parameters(), MAX_GRADIENT)
-        optimiser.step()
-        schedule.step()
+    curve = run_updates(
+        optimiser,
+        lambda batch: optimiser.step([stream.loss(*(part.to(device) for part in batch))]),
+        iter(loader),
+        settings.steps,
+        f"Training the {stream.stream} stream",
+        "lower train.lr",
+    )
     if everything:  # running statistics lag far behind the weights after a short training
         torch.optim.swa_utils.update_bn(islice(loader, SETTLING_BATCHES), stream, device)
     stream.eval()
-    return losses
+    return list(curve.values())

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from pipeline.errors import UserError
@@ -19,8 +18,6 @@ from pipeline.video.classify.networks import Stream
 from pipeline.video.classify.scoring import fit_svm
 from pipeline.video.classify.testing import stored_logits
 from pipeline.video.classify.training import Example, train_stream
-
-CURVE_POINTS = 100
 
 
 def _store(video: Path, design: Design, cache: Path) -> tuple[Path, Path | str]:
@@ -106,9 +103,9 @@ def train_classifier(
     ]
     for name, stream in streams.items():
         torch.manual_seed(config.seed)
-        losses = train_stream(stream, examples, config.train, config.seed, workers)
-        parts = np.array_split(losses, min(len(losses), CURVE_POINTS))
-        log.curves[f"loss/{name}"] = [float(part.mean()) for part in parts]
+        log.curves[f"loss/{name}"] = train_stream(
+            stream, examples, config.train, config.seed, workers
+        )
     log.metrics["clips"] = len(examples)
 
     seen = sorted({*map(fingerprint, files), *(start.seen if start else [])})
