@@ -16,9 +16,10 @@ test: .venv/installed
 ui: .venv/installed
 	.venv/bin/mlflow ui
 
-# After a change to code or parameters: bring every dvc.lock and its metrics up to date.
-lock: run
-	for pipeline in stages/*/dvc.yaml; do .venv/bin/dvc --cd $${pipeline%/*} repro || exit; done
+# After a change to code or parameters: bring every dvc.yaml, dvc.lock and metric up to date.
+lock: .venv/installed
+	.venv/bin/python .ci/list_code.py
+	for project in ./dvc.yaml stages/*/dvc.yaml; do .venv/bin/dvc --cd $${project%/*} repro || exit; done
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-# DVC does not follow imports, so each stage lists its modules; tests/test_dvc_files.py checks them.
+# `make lock` keeps each stage's modules listed under deps, since DVC does not follow imports.
 stages:
   download:
     cmd: python -m stages.download
@@ -135,8 +135,7 @@ stages:
       - stages/train.py
     outs: [output/trained]
     plots:
-      - metrics/loss.csv:
-          {cache: false, title: Training loss, template: stages/plots/loss.json, x: epoch, y: loss}
+      - metrics/loss.csv: {cache: false, title: Training loss, template: stages/plots/loss.json, x: epoch, y: loss}
 
   decode:
     cmd: python -m stages.decode
@@ -238,10 +237,8 @@ stages:
           template: bar_horizontal
           x: mof
           y: activity
-      - metrics/lengths.csv:
-          {cache: false, title: Segment lengths, template: stages/plots/lengths.json, x: frames}
-      - metrics/epochs.csv:
-          {cache: false, title: MoF by epoch (with train.curves), x: epoch, y: mof}
+      - metrics/lengths.csv: {cache: false, title: Segment lengths, template: stages/plots/lengths.json, x: frames}
+      - metrics/epochs.csv: {cache: false, title: MoF by epoch (with train.curves), x: epoch, y: mof}
 
   report:
     cmd: python -m stages.report
@@ -255,6 +252,7 @@ stages:
       - output/recipe.json
       - output/trained
       - output/truth.json
+      - pipeline/report/templates
       - pipeline/config.py
       - pipeline/console.py
       - pipeline/data/annotations
@@ -275,7 +273,6 @@ stages:
       - pipeline/report/colours.py
       - pipeline/report/insights.py
       - pipeline/report/page.py
-      - pipeline/report/templates
       - pipeline/scores.py
       - pipeline/segments.py
       - pipeline/threads.py

@@ -5,7 +5,6 @@ import json
 import pytest
 import yaml
 from helpers import ROOT, shell
-from imports import closure
 
 from pipeline.localization.config import EXPERIMENT, PipelineConfig
 
@@ -21,13 +20,6 @@ def test_params_yaml_holds_the_defaults_and_each_belongs_to_a_stage():
     assert keys | {"seed"} == defaults.flat().keys()
     listed = [key for stage in STAGES.values() for key in stage.get("params", [])]
     assert defaults.flat(*listed) == defaults.flat()
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_each_stage_lists_the_code_it_imports(stage):
-    code = [(HOME / dep).resolve() for dep in STAGES[stage]["deps"] if dep.endswith(".py")]
-    listed = {path.relative_to(ROOT).as_posix() for path in code}
-    assert listed == closure(f"stages.localize.{stage}")
 
 
 def test_the_pipeline_runs_apart_from_the_main_one_and_logs_to_mlflow(checkout):

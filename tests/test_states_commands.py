@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import ROOT, contents, shell
-from imports import closure
 
 from benchmarks.states_hapt import fitted, transitions, write_clips
 from pipeline.files import write_bytes
@@ -241,13 +240,6 @@ def test_the_pipelines_parameters_are_the_defaults():
     assert StatesConfig.load(HOME / "params.yaml") == StatesConfig()
     written = pd.json_normalize(yaml.safe_load((HOME / "params.yaml").read_text()))
     assert set(written) == set(StatesConfig().flat())
-
-
-@pytest.mark.parametrize("stage", ["generate", "fit"])
-def test_each_stage_depends_on_what_it_imports(stage):
-    deps = yaml.safe_load((HOME / "dvc.yaml").read_text())["stages"][stage]["deps"]
-    listed = {(HOME / dep).resolve().relative_to(ROOT).as_posix() for dep in deps}
-    assert {dep for dep in listed if dep.endswith(".py")} == closure(f"stages.states.{stage}")
 
 
 def test_the_pipeline_runs_apart_from_the_main_one(checkout):

@@ -7,12 +7,12 @@ import pytest
 import yaml
 from helpers import ROOT
 from imports import closure, direct_imports
+from list_code import PIPELINES, UNSEEN, deps_of
 
-from pipeline.config import METHODS, Config
+from pipeline.config import Config
 from pipeline.workflow.train import CODE
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
-METHOD_MODULES = [f"pipeline.models.{name.replace('-', '_')}" for name in METHODS]
 
 # A part may import those on lower lines only. Modules directly under pipeline/ are listed by name.
 LAYERS = [
@@ -32,15 +32,10 @@ LAYERS = [
 ]
 
 
-def listed_code(stage):
-    paths = [ROOT / dep for dep in STAGES[stage]["deps"] if dep.startswith(("pipeline", "stages"))]
-    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
-    return {file.relative_to(ROOT).as_posix() for file in files if file.name != "__init__.py"}
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_each_stage_lists_exactly_the_code_it_imports(stage):
-    assert listed_code(stage) == closure(f"stages.{stage}", *METHOD_MODULES * (stage == "train"))
+@pytest.mark.parametrize("path", PIPELINES, ids=lambda path: path.parent.name)
+def test_each_stage_lists_exactly_the_code_it_imports(path):
+    for name, stage in yaml.safe_load(path.read_text())["stages"].items():
+        assert stage["deps"] == deps_of(stage, path.parent), f"{name}: run `make lock`"
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -65,7 +60,7 @@ def test_the_model_cache_is_keyed_on_all_numeric_code():
         f"pipeline/{name}.py"
         for name in ("config", "parameters", "console", "errors", "files", "threads")
     }
-    assert closure("pipeline.training", *METHOD_MODULES) - plumbing <= hashed
+    assert closure("pipeline.training", *UNSEEN["stages.train"]) - plumbing <= hashed
 
 
 def test_imports_run_one_way():

@@ -2,10 +2,8 @@
 
 import json
 
-import pytest
 import yaml
 from helpers import ROOT, shell
-from imports import closure
 
 from pipeline.video.classify.config import EXPERIMENT
 from stages.classify.common import Pipeline
@@ -21,12 +19,6 @@ def test_params_yaml_holds_the_defaults_but_for_the_values_marked_demo():
     names = {line.split(":")[0].strip() for line in lines}
     assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
     assert Pipeline().flat(*STAGES["train"]["params"]) == Pipeline().flat()
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_deps_cover_the_imports(stage):
-    listed = {(HOME / dep).resolve() for dep in STAGES[stage]["deps"]}
-    assert {ROOT / path for path in closure(f"stages.classify.{stage}")} <= listed
 
 
 def test_fusion_tells_shape_and_direction_where_one_frame_cannot(checkout):

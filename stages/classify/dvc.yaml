@@ -1,5 +1,4 @@
-# DVC does not follow imports, so each stage lists its modules; tests/test_video_pipeline.py
-# checks them.
+# `make lock` keeps each stage's modules listed under deps, since DVC does not follow imports.
 stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.classify.generate
@@ -30,6 +29,7 @@ stages:
       - ../../pipeline/files.py
       - ../../pipeline/jobs.py
       - ../../pipeline/model_files.py
+      - ../../pipeline/models/descent.py
       - ../../pipeline/models/devices.py
       - ../../pipeline/models/method.py
       - ../../pipeline/models/networks.py
@@ -56,9 +56,9 @@ stages:
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/resnet.py
       - ../../pipeline/video/tvl1.py
+      - ../side.py
       - common.py
       - train.py
-      - ../../stages/side.py
     outs: [output/model]
 
   evaluate:
@@ -98,9 +98,9 @@ stages:
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/resnet.py
       - ../../pipeline/video/tvl1.py
+      - ../side.py
       - common.py
       - evaluate.py
-      - ../../stages/side.py
     metrics:
       - metrics.json:
           cache: false

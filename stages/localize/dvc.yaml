@@ -1,5 +1,4 @@
-# DVC does not follow imports, and would hash __pycache__ with a directory outside this folder, so
-# each stage lists its modules; tests/test_localize_pipeline.py checks them.
+# `make lock` keeps each stage's modules listed under deps, since DVC does not follow imports.
 stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.localize.generate
@@ -65,6 +64,7 @@ stages:
       - ../../pipeline/localization/truth.py
       - ../../pipeline/localization/workflow.py
       - ../../pipeline/model_files.py
+      - ../../pipeline/models/descent.py
       - ../../pipeline/models/devices.py
       - ../../pipeline/models/method.py
       - ../../pipeline/models/networks.py
@@ -76,9 +76,9 @@ stages:
       - ../../pipeline/segments.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
+      - ../side.py
       - common.py
       - train.py
-      - ../../stages/side.py
     outs: [output/model]
 
   predict:
@@ -137,6 +137,7 @@ stages:
       - ../../pipeline/localization/truth.py
       - ../../pipeline/localization/workflow.py
       - ../../pipeline/model_files.py
+      - ../../pipeline/models/descent.py
       - ../../pipeline/models/devices.py
       - ../../pipeline/models/method.py
       - ../../pipeline/models/networks.py
@@ -148,9 +149,9 @@ stages:
       - ../../pipeline/segments.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
+      - ../side.py
       - common.py
       - predict.py
-      - ../../stages/side.py
     outs: [output/detections]
 
   evaluate:
@@ -193,9 +194,9 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
       - ../../pipeline/tracking.py
+      - ../side.py
       - common.py
       - evaluate.py
-      - ../../stages/side.py
     metrics:
       - metrics.json:
           cache: false

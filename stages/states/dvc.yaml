@@ -1,4 +1,4 @@
-# Modules are listed one by one: outside this folder, DVC would hash __pycache__ with a directory.
+# `make lock` keeps each stage's modules listed under deps, since DVC does not follow imports.
 stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.states.generate
@@ -113,7 +113,7 @@ stages:
       - ../../pipeline/video/rows.py
       - ../../pipeline/video/track.py
       - ../../pipeline/video/tvl1.py
-      - ../../stages/side.py
+      - ../side.py
       - fit.py
       - generate.py
     params: [seed, data, clips, fit, extract]

@@ -1,8 +1,9 @@
 """Which of the project's files a module imports, directly or not, read from the source."""
 
 import ast
+from pathlib import Path
 
-from helpers import ROOT
+ROOT = Path(__file__).parent.parent
 
 
 def _file(module):
