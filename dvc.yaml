@@ -47,15 +47,19 @@ stages:
       - pipeline/data/dataset.py
       - pipeline/data/demo.py
       - pipeline/data/download.py
+      - pipeline/data/extraction.py
       - pipeline/data/features.py
       - pipeline/data/hapt.py
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
+      - pipeline/data/recording_names.py
+      - pipeline/data/rows.py
       - pipeline/data/store.py
       - pipeline/data/table.py
       - pipeline/data/text_layout.py
       - pipeline/data/text_table.py
+      - pipeline/data/truth.py
       - pipeline/data/windows.py
       - pipeline/errors.py
       - pipeline/files.py
@@ -88,7 +92,6 @@ stages:
       - pipeline/video/reading.py
       - pipeline/video/resnet.py
       - pipeline/video/rows.py
-      - pipeline/video/thumbnails.py
       - pipeline/video/track.py
       - pipeline/video/tvl1.py
       - pipeline/workflow/download.py
@@ -128,6 +131,7 @@ stages:
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/training.py
+      - pipeline/workflow/model_cache.py
       - pipeline/workflow/train.py
       - pipeline/workflow/trained.py
       - pipeline/workflow/workspace.py
@@ -188,6 +192,8 @@ stages:
       - pipeline/data/layout.py
       - pipeline/data/names.py
       - pipeline/data/orientation.py
+      - pipeline/data/rows.py
+      - pipeline/data/text_layout.py
       - pipeline/errors.py
       - pipeline/evaluation/matching.py
       - pipeline/files.py
@@ -216,6 +222,8 @@ stages:
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
+      - pipeline/data/rows.py
+      - pipeline/data/text_layout.py
       - pipeline/errors.py
       - pipeline/evaluation
       - pipeline/files.py
@@ -260,49 +268,26 @@ stages:
       - pipeline/data/labels.py
       - pipeline/data/layout.py
       - pipeline/data/orientation.py
+      - pipeline/data/rows.py
+      - pipeline/data/text_layout.py
       - pipeline/errors.py
       - pipeline/evaluation
       - pipeline/files.py
-      - pipeline/jobs.py
-      - pipeline/model_files.py
-      - pipeline/models/devices.py
-      - pipeline/models/method.py
-      - pipeline/models/networks.py
-      - pipeline/output.py
       - pipeline/parameters.py
       - pipeline/report/colours.py
       - pipeline/report/insights.py
       - pipeline/report/page.py
-      - pipeline/scores.py
       - pipeline/segments.py
-      - pipeline/threads.py
       - pipeline/tracking.py
-      - pipeline/video/backbones.py
-      - pipeline/video/classify/clips.py
-      - pipeline/video/classify/config.py
-      - pipeline/video/classify/inputs.py
-      - pipeline/video/classify/model.py
-      - pipeline/video/classify/networks.py
-      - pipeline/video/clip_features.py
-      - pipeline/video/cnn_m.py
-      - pipeline/video/extract.py
-      - pipeline/video/features.py
       - pipeline/video/files.py
-      - pipeline/video/flow.py
-      - pipeline/video/i3d.py
-      - pipeline/video/inflation.py
-      - pipeline/video/motion.py
       - pipeline/video/reading.py
-      - pipeline/video/resnet.py
       - pipeline/video/rows.py
       - pipeline/video/thumbnails.py
-      - pipeline/video/track.py
-      - pipeline/video/tvl1.py
       - pipeline/workflow/content.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
+      - pipeline/workflow/pictures.py
       - pipeline/workflow/report.py
-      - pipeline/workflow/videos.py
       - pipeline/workflow/workspace.py
       - stages/common.py
       - stages/report.py

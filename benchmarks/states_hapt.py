@@ -18,8 +18,8 @@ from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
 from pipeline.files import csv_text, write_text
 from pipeline.segments import NONE
-from pipeline.states.commands import fit_clips, predict_clips
 from pipeline.states.config import METHODS, StatesConfig
+from pipeline.states.workflow import fit_clips, predict_clips
 
 FPS = 5
 SHORTEST_MARGIN = 2 * FPS

@@ -31,7 +31,7 @@ IMAGE_WEIGHTS = {
 }
 FAMILIES = ("two-stream", "i3d")
 FLOWS = ("dis", "dis-medium", "farneback", "tvl1")
-DEVICE = matching(r"auto|cpu|cuda(:\d+)?", "use auto, cpu, cuda or cuda:N")
+FPS = optional(number(1e-6, 10**6))
 
 
 def _steps(value: Any) -> int | str | dict[str, int]:
@@ -84,15 +84,25 @@ def _jobs(value: Any) -> int | str:
 
 
 @dataclass(frozen=True)
-class Data(Parameters):
-    name: str = parameter("demo", choice(*DATA_SETS))
-    root: str | None = parameter(None, path)
-    steps: int | str | dict[str, int] | None = parameter(None, optional(_steps))
-    fps: float | None = parameter(None, optional(number(1e-6, 10**6)))
+class Reading(Parameters):
+    """How feature files are read, by every command."""
+
+    fps: float | None = parameter(None, FPS)
     frames_in: str = parameter("auto", choice("auto", "rows", "columns"))
     empty_rows: str = parameter("ask", choice("ask", "skip", "fill"))
     window: int | None = parameter(None, optional(integer(4, 65536)))
     hop: int = parameter(10, integer(1))
+
+    @property
+    def samples_a_frame(self) -> int:
+        return self.hop if self.window else 1
+
+
+@dataclass(frozen=True)
+class Data(Reading):
+    name: str = parameter("demo", choice(*DATA_SETS))
+    root: str | None = parameter(None, path)
+    steps: int | str | dict[str, int] | None = parameter(None, optional(_steps))
     mapping: str = parameter("mapping.txt", str)
     tier: str | None = parameter(None, optional(str))
 
@@ -128,10 +138,16 @@ class Vq(Parameters):
 
 
 @dataclass(frozen=True)
-class Train(Parameters):
+class OnDevice(Parameters):
+    device: str = parameter(
+        "auto", matching(r"auto|cpu|cuda(:\d+)?", "use auto, cpu, cuda or cuda:N")
+    )
+
+
+@dataclass(frozen=True)
+class Train(OnDevice):
     method: str = parameter("hvq", choice(*METHODS))
     epochs: int | None = parameter(None, optional(integer(1, 100_000)))
-    device: str = parameter("auto", DEVICE)
     pooling: int | None = parameter(None, optional(integer(1)))
     classifier: bool = parameter(False, flag)
     curves: bool = parameter(False, flag)
@@ -165,18 +181,22 @@ class Evaluate(Parameters):
 
 
 @dataclass(frozen=True)
-class Run(Parameters):
-    seeds: int | list[int] = parameter(1, _seeds)
+class Workers(Parameters):
     jobs: int | str = parameter("auto", _jobs)
-    scheduler: str | None = parameter(
-        None, optional(matching(r"\w+://\S+", "use a Dask address such as tcp://host:8786"))
-    )
 
     @property
     def workers(self) -> int:
         from joblib import cpu_count
 
         return self.jobs if isinstance(self.jobs, int) else int(cpu_count())
+
+
+@dataclass(frozen=True)
+class Run(Workers):
+    seeds: int | list[int] = parameter(1, _seeds)
+    scheduler: str | None = parameter(
+        None, optional(matching(r"\w+://\S+", "use a Dask address such as tcp://host:8786"))
+    )
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """Notes, progress bars and errors, all on standard error."""
 
 import multiprocessing
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from pipeline.errors import UserError
+from pipeline.errors import UserError, some
 
 Item = TypeVar("Item")
 
@@ -18,6 +18,13 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 def note(message: str) -> None:
     _console.print(message)
+
+
+def note_names(findings: Mapping[str, Collection[str]]) -> None:
+    """A note for each finding that applies to any names."""
+    for finding, names in findings.items():
+        if names:
+            note(f"{finding}: {some(sorted(names), 10)}")
 
 
 def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:

@@ -1,11 +1,17 @@
 """The one kind of error that users are meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
 class UserError(ValueError):
     """Bad input. The message is one line that names the key or file, and the cure."""
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def first_line(error: BaseException) -> str:

@@ -6,12 +6,12 @@ import io
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import reading
+from pipeline.errors import UserError, reading
 
 PACKAGE = Path(__file__).parent
 PRIVATE = ".hvq"  # in every output folder: caches, and the hash of each file that was written
@@ -22,6 +22,11 @@ def read_text(path: Path, errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     raw = path.read_bytes()
     return raw.decode(json.detect_encoding(raw), errors)
+
+
+def check_size(path: Path, limit: int, cure: str) -> None:
+    if path.stat().st_size > limit:
+        raise UserError(f"is larger than the limit of {limit / 2**30:g} GiB; {cure}")
 
 
 def remove(path: Path) -> None:
@@ -57,8 +62,17 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+
+
+def json_text(value: Any, indent: int | None = 2) -> str:
+    return json.dumps(value, indent=indent, allow_nan=False) + "\n"
+
+
 def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
-    write_text(path, json.dumps(value, indent=indent, allow_nan=False) + "\n")
+    write_text(path, json_text(value, indent))
 
 
 def read_json(path: Path) -> Any:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from pipeline.errors import reading
-from pipeline.model_files import Arrays, load_model_files, save_model_files
+from pipeline.files import write_files
+from pipeline.model_files import Arrays, load_model_files, model_bytes
 from pipeline.scores import Chain, Structure
 
 KIND = "segmentation"
@@ -37,7 +38,7 @@ class Model:
             "temperature": structure.temperature,
             "params": self.params,
         }
-        save_model_files(folder, KIND, description, arrays)
+        write_files(folder, model_bytes(KIND, description, arrays))
 
     @classmethod
     def load(cls, folder: Path) -> Self:

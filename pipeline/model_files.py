@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
 from pipeline.errors import UserError, reading
-from pipeline.files import PRIVATE, read_json, write_bytes, write_json
+from pipeline.files import PRIVATE, json_text, read_json
 
 FORMAT = 1
+MODEL_FILES = ARRAYS, DESCRIPTION = "model.safetensors", "model.json"
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -20,17 +21,17 @@ def array_bytes(arrays: Arrays) -> bytes:
     return safetensors.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
-def save_model_files(folder: Path, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
+def model_bytes(kind: str, description: dict[str, Any], arrays: Arrays) -> dict[str, bytes]:
+    """The content of each of `MODEL_FILES`."""
     content = array_bytes(arrays)
-    write_bytes(folder / "model.safetensors", content)
     header = {"format": FORMAT, "kind": kind, "sha256": hashlib.sha256(content).hexdigest()}
-    write_json(folder / "model.json", header | description)
+    return {ARRAYS: content, DESCRIPTION: json_text(header | description).encode()}
 
 
 def load_model_files(folder: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
-    if not (folder / "model.json").is_file():
+    if not (folder / DESCRIPTION).is_file():
         inside = sorted(
-            str(path.parent) for path in folder.glob("**/model.json") if PRIVATE not in path.parts
+            str(path.parent) for path in folder.rglob(DESCRIPTION) if PRIVATE not in path.parts
         )
         cure = (
             f"use one of {', '.join(inside[:10])}"
@@ -38,7 +39,7 @@ def load_model_files(folder: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
             else "give a folder that holds model.json"
         )
         raise UserError(f"{folder} is not a model; {cure}")
-    description = read_json(folder / "model.json")
+    description = read_json(folder / DESCRIPTION)
     with reading(folder, "copy or train the model again"):
         if description["format"] != FORMAT:
             raise UserError(
@@ -46,7 +47,7 @@ def load_model_files(folder: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
             )
         if description["kind"] != kind:
             raise UserError(f"is a model for {description['kind']}; give one for {kind}")
-        content = (folder / "model.safetensors").read_bytes()
+        content = (folder / ARRAYS).read_bytes()
         if hashlib.sha256(content).hexdigest() != description["sha256"]:
             raise UserError("model.safetensors is damaged; copy or train the model again")
         return description, safetensors.load(content)

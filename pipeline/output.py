@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -25,9 +26,11 @@ def _hash(content: Content) -> str:
 
 
 class OutputFolder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *inputs: Path) -> None:
         if root.exists() and not root.is_dir():
             raise UserError(f"--out {root} is a file; give a folder")
+        if any(path.resolve() == root.resolve() for path in inputs):
+            raise UserError(f"--out {root} is the input folder itself; choose another")
         self.root = root
         self.private = root / PRIVATE
         self._ledger = self.private / "written.json"
@@ -50,6 +53,12 @@ class OutputFolder:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the same disk. Hold the lock while you use it."""
+        with TemporaryDirectory(prefix=".partial-", dir=self.private.resolve()) as folder:
+            yield Path(folder)
 
     def _written(self) -> dict[str, list[str]]:
         return read_json(self._ledger) if self._ledger.exists() else {}

@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -98,15 +98,16 @@ class Parameters:
                 loaded = loaded.updated(yaml.safe_load(read_text(file)) or {})
         return loaded.updated(parse_settings(settings or []))
 
-    def flat(self, *keys: str) -> dict[str, Any]:
+    def flat(self, *keys: str, prefix: str = "") -> dict[str, Any]:
         """Values under their dotted names: all of them, or those of the given keys and sections."""
         values: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, Parameters):
-                values |= {f"{name}.{key}": inner for key, inner in value.flat().items()}
+                values |= value.flat(prefix=f"{name}.")
             else:
                 values[name] = value
-        return {k: v for k, v in values.items() if not keys or {k, k.split(".")[0]} & set(keys)}
+        wanted = (k for k in values if not keys or k in keys or k.split(".")[0] in keys)
+        return {prefix + key: values[key] for key in wanted}
 
     def updated(self, values: Mapping[str, Any], prefix: str = "") -> Self:
         """A copy with these values, given nested or under dotted names."""
@@ -128,6 +129,15 @@ class Parameters:
                 result = result._replaced(key, value)
             except UserError as error:
                 raise UserError(f"{key}={value}: {error}") from None
+        return result
+
+    def adjusted(self, values: Mapping[str, Any], free: Sequence[str]) -> Self:
+        """A trained model's parameters, of which only the `free` keys and sections may change."""
+        result = self.updated(values)
+        before, allowed = self.flat(), self.flat(*free)
+        for key, value in result.flat().items():
+            if value != before[key] and key not in allowed:
+                raise UserError(f"{key} is fixed by training; set only {', '.join(free)} here")
         return result
 
     def _replaced(self, key: str, value: Any) -> Self:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.config import Config
-from pipeline.data.activity import in_column_order
 from pipeline.data.features import as_table, clean
+from pipeline.data.table import in_column_order
 from pipeline.decoding.decoders import PARAMS, Decoded, decode_recording
 from pipeline.errors import UserError, reading
 from pipeline.model import Model

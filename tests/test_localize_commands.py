@@ -67,7 +67,7 @@ def test_one_short_file_and_no_detection_at_all(train, localize, demo):
     done = localize(
         "predict", "model", "short.npy", "--out", "found", settings=["detect.presence=1"]
     )
-    assert "No detection in short" in done.stderr
+    assert "No detection in: short" in done.stderr
     assert pd.read_csv("found/detections.csv").empty
     assert json.loads((demo / "found/detections.json").read_text())["results"] == {"short": []}
 
@@ -105,7 +105,7 @@ def test_extracted_features_bring_their_rate_and_settings(train, localize, demo)
         (demo / "video" / part / "extraction.json").write_text(json.dumps(index))
     train(data="video/train")
     done = localize("predict", "model", "video/test", "--out", "found")
-    assert "in seconds" in done.stdout and "differ in extract.backbone" in done.stderr
+    assert "in seconds" in done.stdout and "differ in: extract.backbone" in done.stderr
 
 
 def test_bad_input_gives_one_line_and_loses_nothing(train, localize, demo):
@@ -124,9 +124,9 @@ def test_bad_input_gives_one_line_and_loses_nothing(train, localize, demo):
         (train(tags="absent.csv", status=1), "absent.csv does not exist"),
         (train(data="absent", status=1), "absent is not a folder"),
         (train("model.fusion=late", status=1), "set model.split"),
-        (predict("narrow.npy"), "31 features a frame where 32"),
+        (predict("narrow.npy"), "31 features a frame where the model takes 32"),
         (predict("test", "found", "model.branches=2"), "model.branches is fixed by training"),
-        (predict("test", "test"), "is the data itself"),
+        (predict("test", "test"), "is the input folder itself"),
         (predict("test", "mine"), "would be lost"),
     ]:
         (line,) = done.stderr.splitlines()

@@ -134,12 +134,12 @@ def test_what_does_not_line_up_is_said(evaluate):
     ("table", "message"),
     [
         (HEADER + "a,5,1,run,1", "line 2 ends at 1, before its start"),
-        (HEADER + "a,0,nan,run,1", "line 2 has a number that is not finite"),
+        (HEADER + "a,0,nan,run,1", "line 2 has 'nan' as end"),
         (HEADER + "a,0,1:30,run,1", "line 2 has '1:30'"),
-        (HEADER + 'a,0,"1,234",run,1', "may mark thousands"),
-        (HEADER + "a,0,1,,1", "line 2 lacks its recording or label"),
+        (HEADER + 'a,0,"1,234",run,1', "may mark decimals or thousands"),
+        (HEADER + "a,0,1,,1", "line 2 has no label"),
         (HEADER + "z,0,1,run,1", "belong together"),
-        (TRUTH_CSV, "has no column confidence"),
+        (TRUTH_CSV, "has no column named confidence"),
         ("a 0 1\n", "line 1 does not read"),
     ],
 )

@@ -245,7 +245,7 @@ def test_predict_reads_other_forms_and_refuses_other_widths(run, hvq, tmp_path):
     assert Path("new/turned.csv").read_text() == Path("new/timed.csv").read_text() == expected
     np.save("narrow.npy", x[:, :5])
     assert (
-        "narrow.npy: has 5 features a frame where 8"
+        "narrow.npy: has 5 features a frame where the model takes 8"
         in hvq("predict", "out/models/data", "narrow.npy", "--out", "new", status=1).stderr
     )
     assert "out/models/data" in hvq("predict", "out", "turned.npy", "--out", "new", status=1).stderr

@@ -130,8 +130,8 @@ def test_nothing_of_the_users_is_lost(hvq, clips):
     hvq("states", "fit", clips, "--out", "out", *QUICK)
     predict = "predict", "out", clips, "--no-tracking", "--out"
     assert "holds the results of a fit" in error_of(hvq, *predict, "out")
-    assert "fit.beta is 1.0 in this model" in error_of(hvq, *predict, "new", "-S", "fit.beta=0")
-    assert "is the folder of clips" in error_of(hvq, "fit", clips, "--out", clips, *QUICK)
+    assert "fit.beta is fixed by training" in error_of(hvq, *predict, "new", "-S", "fit.beta=0")
+    assert "is the input folder itself" in error_of(hvq, "fit", clips, "--out", clips, *QUICK)
     Path("out/actions.csv").write_text("corrected")
     before = contents(Path("out"))
     assert "would be lost" in error_of(hvq, "fit", clips, "--out", "out", *QUICK)

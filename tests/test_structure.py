@@ -10,7 +10,7 @@ from imports import closure, direct_imports
 from list_code import PIPELINES, UNSEEN, deps_of
 
 from pipeline.config import Config
-from pipeline.workflow.train import CODE
+from pipeline.workflow.model_cache import CODE
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 

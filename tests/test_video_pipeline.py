@@ -18,7 +18,7 @@ def test_params_yaml_holds_the_defaults_but_for_the_values_marked_demo():
     assert Pipeline().updated(unmarked) == Pipeline()
     names = {line.split(":")[0].strip() for line in lines}
     assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
-    assert Pipeline().flat(*STAGES["train"]["params"]) == Pipeline().flat()
+    assert Pipeline().flat(*STAGES["train"]["params"], "run.jobs") == Pipeline().flat()
 
 
 def test_fusion_tells_shape_and_direction_where_one_frame_cannot(checkout):

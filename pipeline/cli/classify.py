@@ -2,26 +2,30 @@
 
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import AsJson, Out, ParamsFile, Settings, Tracking, print_table
-from pipeline.config import Run
+from pipeline.cli.options import (
+    AsJson,
+    Out,
+    ParamsFile,
+    Settings,
+    Tracking,
+    print_table,
+    tracker_for,
+)
 from pipeline.console import note, track
 from pipeline.errors import UserError
 from pipeline.files import csv_text
-from pipeline.output import OutputFolder
-from pipeline.tracking import Tracker, tracked
-from pipeline.video.classify.config import EXPERIMENT, Classify
+from pipeline.parameters import parse_settings
+from pipeline.video.classify.config import TESTING, Classify
 from pipeline.video.files import require_extra, require_videos
 
 app = typer.Typer(
     help="Train and apply two-stream and I3D video classifiers.", no_args_is_help=True
 )
 CLIPS = "A folder with one subfolder of clips for each class."
-MODEL_FILES = "model.json", "model.safetensors"
 ModelArgument = Annotated[
     Path, typer.Argument(help="A trained model, or a folder with the public I3D weights.")
 ]
@@ -51,19 +55,9 @@ def train(
 ) -> None:
     """Train or fine-tune a classifier, which `hvq extract` can then use too."""
     config = Classify.load(params, settings)
-    from pipeline.video.classify.workflow import train_classifier
+    from pipeline.video.classify.workflow import train_files
 
-    output = OutputFolder(out)
-    output.check_replaceable(MODEL_FILES)
-    tracker = Tracker(Path()) if tracking else None
-    values = config.flat() | {"clips": ", ".join(map(str, clips)), "exclude": exclude}
-    with output.locked(), tracked(tracker, EXPERIMENT, "train", values) as log:
-        cache = output.private / "clips"
-        classifier = train_classifier(clips, exclude or [], config, cache, log, Run().workers)
-        with TemporaryDirectory(prefix=".partial-", dir=output.private) as scratch:
-            classifier.save(Path(scratch))
-            output.write({name: Path(scratch) / name for name in MODEL_FILES})
-        log.artifacts += [out / name for name in MODEL_FILES]
+    train_files(clips, exclude or [], out, config, tracker_for(tracking))
     typer.echo(f"Model: {out}")
 
 
@@ -75,7 +69,7 @@ def predict(
     settings: Settings = None,
 ) -> None:
     """Print each clip's class and score as CSV."""
-    config = Classify.load(None, settings)
+    config = Classify().adjusted(parse_settings(settings or []), TESTING)
     found = [video for path in videos for video in require_videos(path).values()]
     from pipeline.video.classify.testing import load_for_testing, score_video, task_classes
 
@@ -109,15 +103,10 @@ def evaluate(
     tracking: Tracking = True,
 ) -> None:
     """Print the accuracy of each stream and of each fusion."""
-    config = Classify.load(None, settings)
-    from pipeline.video.classify.testing import evaluate_classifier, load_for_testing
+    config = Classify().adjusted(parse_settings(settings or []), TESTING)
+    from pipeline.video.classify.testing import evaluate_files
 
-    classifier = load_for_testing(model, config)
-    tracker = Tracker(Path()) if tracking else None
-    values = config.flat("test") | {f"model.{k}": v for k, v in classifier.design.flat().items()}
-    values |= {"model": model, "clips": clips, "only": only}
-    with tracked(tracker, EXPERIMENT, "evaluate", values) as log:
-        result = evaluate_classifier(classifier, clips, only or [], config, task, log)
+    result = evaluate_files(model, clips, only or [], task, config, tracker_for(tracking))
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:

@@ -8,6 +8,7 @@ import typer
 from pipeline.cli.options import Out, ParamsFile, Settings
 from pipeline.config import Config
 from pipeline.console import note
+from pipeline.data.extraction import Extraction
 from pipeline.errors import UserError
 
 app = typer.Typer()
@@ -29,19 +30,17 @@ def extract(
     extract.fps, run.jobs, run.scheduler and train.device.
     """
     config = Config.load(params, settings)
-    from pipeline.video.extract import extract_videos, extracted_recordings
+    from pipeline.video.extract import extract_videos
     from pipeline.video.files import require_videos
 
     found = require_videos(videos)
-    for name, entry in extracted_recordings(out).items():
-        if name not in found and Path(entry["video"]).exists():
+    for name, source in Extraction.read(out).recordings.items():
+        if name not in found and Path(source.video).exists():
             raise UserError(
-                f"{out} holds the features of {entry['video']}, which would be lost; "
+                f"{out} holds the features of {source.video}, which would be lost; "
                 "choose another --out"
             )
-    errors = extract_videos(
-        videos, out, config.extract, config.run.workers, config.run.scheduler, config.train.device
-    )
+    errors = extract_videos(videos, out, config.extract, config.run, config.train.device)
     for error in errors:
         note(error)
     typer.echo(f"Features of {len(found) - len(errors)} video(s): {out}")

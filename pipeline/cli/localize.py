@@ -6,19 +6,22 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.cli.options import AsJson, Out, ParamsFile, Settings, Tracking, print_table
+from pipeline.cli.options import (
+    AsJson,
+    Out,
+    ParamsFile,
+    Settings,
+    Tracking,
+    print_table,
+    tracker_for,
+)
 from pipeline.localization.config import Config, Evaluate, PipelineConfig
 from pipeline.parameters import parse_settings
-from pipeline.tracking import Tracker
 
 app = typer.Typer(
     help="Find when actions happen, from recording-level tags alone.", no_args_is_help=True
 )
 Protocol = Literal["thumos14", "activitynet"]
-
-
-def _tracker(tracking: bool) -> Tracker | None:
-    return Tracker(Path.cwd()) if tracking else None
 
 
 @app.command()
@@ -38,7 +41,7 @@ def train(
     config = Config().updated(from_file).updated(parse_settings(settings or []))
     from pipeline.localization.workflow import train_files
 
-    counts = train_files(data, tags, out, config, _tracker(tracking))
+    counts = train_files(data, tags, out, config, tracker_for(tracking))
     typer.echo(
         f"Wrote a model of {counts['classes']} class(es) from {counts['recordings']} "
         f"recording(s) to {out}"
@@ -57,7 +60,7 @@ def predict(
     values = parse_settings(settings or [])
     from pipeline.localization.workflow import predict_files
 
-    typer.echo(f"Wrote {predict_files(model, data, out, values, _tracker(tracking))}, to {out}")
+    typer.echo(f"Wrote {predict_files(model, data, out, values, tracker_for(tracking))}, to {out}")
 
 
 @app.command()
@@ -83,7 +86,7 @@ def evaluate(
     settings = Evaluate().updated({"protocol": protocol, "subset": subset, "fps": fps})
     from pipeline.localization.evaluation import evaluate_files
 
-    scores = evaluate_files(annotations, detections, settings, _tracker(tracking))
+    scores = evaluate_files(annotations, detections, settings, tracker_for(tracking))
     if as_json:
         typer.echo(json.dumps(scores, indent=2))
         return

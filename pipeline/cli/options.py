@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from pipeline.config import DATA_SETS, Config
+from pipeline.tracking import Tracker
 
 DataArgument = Annotated[
     str, typer.Argument(metavar="DATA", help=f"A data folder, or one of {', '.join(DATA_SETS)}.")
@@ -26,6 +27,10 @@ Tracking = Annotated[
     bool, typer.Option("--tracking/--no-tracking", help="Log to MLflow, in ./mlflow.db.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def tracker_for(tracking: bool) -> Tracker | None:
+    return Tracker(Path.cwd()) if tracking else None
 
 
 def config_for(data: str, params: Path | None, settings: list[str] | None) -> Config:

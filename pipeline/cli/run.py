@@ -13,6 +13,7 @@ from pipeline.cli.options import (
     Tracking,
     config_for,
     print_table,
+    tracker_for,
 )
 from pipeline.files import read_json
 from pipeline.parameters import parse_settings
@@ -30,7 +31,7 @@ def run(
     config = config_for(data, params, settings)
     from pipeline.workflow.run import run_pipeline
 
-    workspace = run_pipeline(config, out, tracking, retrain)
+    workspace = run_pipeline(config, out, tracker_for(tracking), retrain)
     details = read_json(workspace / "evaluation.json")
     if details["activities"]:
         _print_scores(details)

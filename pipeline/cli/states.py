@@ -6,10 +6,17 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import AsJson, Out, ParamsFile, Settings, Tracking, print_table
+from pipeline.cli.options import (
+    AsJson,
+    Out,
+    ParamsFile,
+    Settings,
+    Tracking,
+    print_table,
+    tracker_for,
+)
 from pipeline.parameters import parse_settings
 from pipeline.states.config import StatesConfig
-from pipeline.tracking import Tracker
 
 app = typer.Typer(
     help="Find an action and the object's states before and after it.", no_args_is_help=True
@@ -63,9 +70,9 @@ def fit(
     fit.beta, clips.tracklet_seconds, clips.min_score, extract.backbone and seed.
     """
     config = StatesConfig.load(params, settings).updated(_given(boxes, truth))
-    from pipeline.states.commands import fit_clips
+    from pipeline.states.workflow import fit_clips
 
-    _print_summary(fit_clips(clips, out, config, Tracker(Path()) if tracking else None), out)
+    _print_summary(fit_clips(clips, out, config, tracker_for(tracking)), out)
 
 
 @app.command()
@@ -80,10 +87,9 @@ def predict(
 ) -> None:
     """Label new clips with a saved model."""
     values = parse_settings(settings or []) | _given(boxes, truth)
-    from pipeline.states.commands import predict_clips
+    from pipeline.states.workflow import predict_clips
 
-    tracker = Tracker(Path()) if tracking else None
-    _print_summary(predict_clips(model, clips, out, values, tracker), out)
+    _print_summary(predict_clips(model, clips, out, values, tracker_for(tracking)), out)
 
 
 @app.command()

@@ -1,21 +1,23 @@
 """Read all the feature files of one activity into a store, noting every problem on the way."""
 
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from pipeline.config import Data
+from pipeline.config import Reading
+from pipeline.data.extraction import Source
 from pipeline.data.features import as_table, clean, read_table
 from pipeline.data.layout import TEXT_SUFFIXES
 from pipeline.data.orientation import Clues, orient
 from pipeline.data.store import write_store
-from pipeline.data.table import Table, leading_clocks
-from pipeline.errors import UserError, reading
+from pipeline.data.table import Columns, Table, in_column_order, leading_clocks
+from pipeline.data.windows import window_width
+from pipeline.errors import UserError, reading, some
 from pipeline.segments import Floats
 
 PARALLEL_BYTES = 50 * 2**20  # less text than this is parsed before a worker has started
@@ -31,6 +33,10 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    def rates(self, data: Reading) -> dict[str, float]:
+        """Rows a second, where the parameters or the files state them."""
+        return {name: rate for name in self.samples if (rate := data.fps or self.fps.get(name))}
+
 
 @dataclass(frozen=True)
 class _Parsed:
@@ -44,11 +50,15 @@ class _Parsed:
         return as_table(np.load(self.array_file, mmap_mode="r")).values
 
 
-def _parse(path: Path, data: Data, spill: Path) -> _Parsed | UserError:
+def _parse(path: Path, data: Reading, source: Source | None, spill: Path) -> _Parsed | UserError:
     try:
         table = read_table(path, data)
     except UserError as error:
         return error
+    if source:
+        table = replace(table, frames_in="rows", fps=source.fps)
+    elif data.frames_in != "auto":
+        table = replace(table, frames_in=data.frames_in)
     values = table.values
     if path.suffix.lower() == ".npy":
         spill = path
@@ -58,66 +68,63 @@ def _parse(path: Path, data: Data, spill: Path) -> _Parsed | UserError:
     return _Parsed(path, values.shape, replace(table, values=np.empty(0)), spill, clocks)
 
 
-def in_column_order(frames: Floats, columns: list[str] | None, wanted: list[str] | None) -> Floats:
-    """Where two headers hold the same names in another order, the names decide."""
-    if not columns or not wanted or len(columns) != frames.shape[1]:
-        return frames
-    have, want = [name.lower() for name in columns], [name.lower() for name in wanted]
-    if have == want or sorted(have) != sorted(set(want)):
-        return frames
-    return frames[:, [have.index(name) for name in want]]
-
-
 def read_activity(
-    files: dict[str, Path],
-    label_lengths: dict[str, tuple[int, ...]],
-    data: Data,
+    files: Mapping[str, Path],
+    label_lengths: Mapping[str, tuple[int, ...]],
+    sources: Mapping[Path, Source],
+    data: Reading,
     store: Path,
     jobs: int,
-    width: int | None = None,
+    expected: Columns | None = None,
 ) -> Findings:
+    """`sources` holds the files that came from video, and `expected` is what a model takes."""
     findings = Findings()
+    if expected and data.window:
+        expected = replace(expected, width=expected.width // window_width(data.window))
     store.parent.mkdir(parents=True, exist_ok=True)
     text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=store.parent) as scratch:
+        spills = Path(scratch).resolve()
         results = Parallel(jobs if text_bytes > PARALLEL_BYTES else 1)(
-            delayed(_parse)(path, data, Path(scratch).resolve() / f"{index}.npy")
+            delayed(_parse)(path, data, sources.get(path), spills / f"{index}.npy")
             for index, path in enumerate(files.values())
         )
         findings.problems += [str(result) for result in results if isinstance(result, UserError)]
         parsed = {name: r for name, r in zip(files, results, strict=True) if isinstance(r, _Parsed)}
         if parsed:
             try:
-                axes = _axes(parsed, label_lengths, data, width)
+                axes = _axes(parsed, label_lengths, expected)
             except UserError as error:
                 findings.problems.append(str(error))
             else:
-                columns = next(iter(parsed.values())).table.columns
-                write_store(store, _cleaned(parsed, axes, columns, data, findings), columns)
+                names = (expected and expected.names) or next(iter(parsed.values())).table.columns
+                cleaned = _cleaned(parsed, axes, names, expected, data, findings)
+                write_store(store, cleaned, names)
+    findings.video_frames = {
+        n: sources[path].frames for n, path in files.items() if path in sources
+    }
     return findings
 
 
 def _axes(
     parsed: dict[str, _Parsed],
-    label_lengths: dict[str, tuple[int, ...]],
-    data: Data,
-    width: int | None,
+    label_lengths: Mapping[str, tuple[int, ...]],
+    expected: Columns | None,
 ) -> list[str]:
-    if data.frames_in != "auto":
-        return [data.frames_in] * len(parsed)
     clues = [
-        Clues(str(file.path), file.shape, file.table.frames_in, label_lengths.get(name, ()))
-        for name, file in parsed.items()
+        Clues(str(f.path), f.shape, f.table.frames_in, f.clocks, label_lengths.get(name, ()))
+        for name, f in parsed.items()
     ]
     files = list(parsed.values())
-    return orient(clues, lambda index: files[index].values(), width)
+    return orient(clues, lambda index: files[index].values(), expected.width if expected else None)
 
 
 def _cleaned(
     parsed: dict[str, _Parsed],
     axes: list[str],
     columns: list[str] | None,
-    data: Data,
+    expected: Columns | None,
+    data: Reading,
     findings: Findings,
 ) -> Iterator[tuple[str, Floats]]:
     axis_of = dict(zip(parsed, axes, strict=True))
@@ -132,9 +139,10 @@ def _cleaned(
         name: 0 if file.table.columns else file.clocks[axis_of[name]]
         for name, file in parsed.items()
     }
-    width = Counter(full[name] - clocks[name] for name in parsed).most_common(1)[0][0]
+    width = expected.width if expected else mode(full[name] - clocks[name] for name in parsed)
     dropped = {name: full[name] - width for name in parsed}
-    usual_drop = Counter(dropped.values()).most_common(1)[0][0]
+    usual_drop = mode(max(0, min(dropped[name], clocks[name])) for name in parsed)
+    others = "the model takes" if expected else "the other recordings have"
 
     filled: dict[str, int] = {}
     for name, file in parsed.items():
@@ -142,8 +150,8 @@ def _cleaned(
             with reading(file.path, "export the recording again"):
                 if not 0 <= dropped[name] <= max(clocks[name], usual_drop):
                     raise UserError(
-                        f"has {full[name] - clocks[name]} features a frame where the other "
-                        f"recordings have {width}; give all of an activity the same features"
+                        f"has {full[name] - clocks[name]} features a frame where {others} {width}; "
+                        "give every recording the same features, or set data.frames_in"
                     )
                 frames = in_column_order(
                     frames_of(name)[:, dropped[name] :], file.table.columns, columns
@@ -161,7 +169,7 @@ def _cleaned(
         {column or "(unnamed)" for file in parsed.values() for column in file.table.ignored}
     )
     if "columns" in axes:
-        findings.notes.append(f"{axes.count('columns')} recordings have a column per frame")
+        findings.notes.append(f"{axes.count('columns')} recording(s) have a column per frame")
     if usual_drop:
         findings.notes.append(f"left out {usual_drop} leading column(s) of index or time")
     if ignored:
@@ -170,8 +178,3 @@ def _cleaned(
         findings.notes.append(
             f"filled {sum(filled.values())} missing values (NaN) by interpolation in {some(gaps)}"
         )
-
-
-def some(names: list[str], most: int = 3) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

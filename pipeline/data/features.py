@@ -7,12 +7,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from pipeline.config import Data
+from pipeline.config import Reading
 from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES
 from pipeline.data.table import Table
 from pipeline.data.windows import window_statistics
 from pipeline.errors import UserError, reading
-from pipeline.files import read_text
+from pipeline.files import check_size, read_text
 from pipeline.segments import Floats
 
 ARRAY_NAMES = ("features", "feats", "x", "data")
@@ -24,7 +24,7 @@ MAX_FRAMES = 20_000_000
 MAX_WIDTH = 100_000
 
 
-def _check_size(shape: tuple[int, ...]) -> None:
+def _check_shape(shape: tuple[int, ...]) -> None:
     if math.prod(shape) > MAX_VALUES or max(shape, default=0) > MAX_FRAMES:
         raise UserError(
             f"has shape {shape}, past the limit of {MAX_FRAMES:,} frames and {MAX_VALUES:,} "
@@ -50,7 +50,7 @@ def _choose_array(shapes: dict[str, tuple[int, ...]]) -> str:
     if len(candidates) != 1:
         found = ", ".join(candidates) or "none"
         raise UserError(f"needs one numeric array, or one named 'features' (found: {found})")
-    _check_size(shapes[candidates[0]])
+    _check_shape(shapes[candidates[0]])
     return candidates[0]
 
 
@@ -59,7 +59,7 @@ def _read_npy(path: Path) -> Floats:
         shape, dtype = _npy_header(file)
     if dtype.hasobject:
         raise UserError("holds pickled objects, which are never loaded; save a numeric array")
-    _check_size(shape)
+    _check_shape(shape)
     return np.load(path, mmap_mode="r")
 
 
@@ -105,12 +105,11 @@ def as_table(array: Any) -> Table:
     return Table(values.reshape(len(np.atleast_1d(values)), -1), frames_in="rows")
 
 
-def read_table(path: Path, data: Data) -> Table:
+def read_table(path: Path, data: Reading) -> Table:
     suffix = path.suffix.lower()
     with reading(path, f"save it again as one of {', '.join(SUFFIXES)}"):
         limit = MAX_TEXT_BYTES if suffix in TEXT_SUFFIXES else MAX_FILE_BYTES
-        if path.stat().st_size > limit:
-            raise UserError(f"is larger than the limit of {limit >> 30} GiB; split the recording")
+        check_size(path, limit, "split the recording")
         if suffix in TEXT_SUFFIXES:
             from pipeline.data.text_table import parse_table  # spares other formats pandas
 
@@ -136,7 +135,7 @@ def fill_gaps(frames: Floats) -> int:
     return int(np.count_nonzero(missing))
 
 
-def clean(frames: Floats, data: Data) -> tuple[Floats, int]:
+def clean(frames: Floats, data: Reading) -> tuple[Floats, int]:
     """Finite 32-bit features (16-bit ones stay so), and the number of values filled in."""
     if frames.shape[1] > MAX_WIDTH:
         raise UserError(

@@ -12,9 +12,9 @@ import numpy as np
 
 from pipeline.data.annotations.annotation import Annotation
 from pipeline.data.annotations.reader import read_annotations, recording_name
-from pipeline.data.annotations.tables import tidy, whole_number
 from pipeline.data.layout import LabelFile
 from pipeline.data.orientation import label_tolerance
+from pipeline.data.rows import tidy, whole_number
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
 from pipeline.segments import NONE, Segments

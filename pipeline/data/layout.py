@@ -18,7 +18,6 @@ LABEL_FOLDERS = ("groundtruth", "labels")
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mapping", "splits", "mlruns", "mlartifacts", "__pycache__")
 NOT_RECORDINGS = (*LABEL_FOLDERS, "mapping", "readme", "license", "names")
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
-EXTRACTION = "extraction.json"  # beside features that were extracted from video
 BREAKFAST_NAME = re.compile(r"P\d+_[a-z]+\d+_P\d+_([a-z]+)")
 
 
@@ -101,6 +100,7 @@ def find_layout(root: Path, mapping: str) -> Layout:
         by_activity[folder.name] = _feature_files(folder, layout)
         layout.label_files += _label_files(folder, folder.name)
         layout.ignored += filter(_is_activity, entries(folder))
+    layout.ignored += (path for path in entries(features) if (path / PRIVATE).is_dir())
     loose = _feature_files(features, layout)
     named = all(breakfast_activity(path.stem) for path in loose)
     for path in loose:

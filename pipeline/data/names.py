@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from pipeline.data.annotations.tables import find_table, tidy, whole_number
+from pipeline.data.rows import find_table, tidy, whole_number
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
 

@@ -21,7 +21,8 @@ class Clues:
     name: str
     shape: tuple[int, ...]
     frames_in: str | None
-    label_lengths: tuple[int, ...] = ()
+    clocks: dict[str, int]  # leading columns of index or time, for either orientation
+    label_lengths: tuple[int, ...]
 
 
 def label_tolerance(frames: int) -> int:
@@ -38,7 +39,7 @@ def _smoothness(values: Floats) -> float:
     return float((sample[1:] * sample[:-1]).sum() / ((sample**2).sum() + 1e-12))
 
 
-def smoother_axis(values: Floats) -> str | None:
+def _smoother_axis(values: Floats) -> str | None:
     """Signals change slowly in time, while neighbouring features need not be alike."""
     if min(values.shape) < 8:
         return None
@@ -62,10 +63,12 @@ def orient(
 
     A model may expect a width, which settles it even for one short recording.
     """
-    fits = any(expected in clues.shape for clues in files)
-    width = expected if expected and fits else _width(files, load)
-    axes = [clues.frames_in or _by_width(clues.shape, width) for clues in files]
-    usual = max(AXES, key=axes.count)
+    if all(clues.frames_in for clues in files):
+        return [str(clues.frames_in) for clues in files]
+    width = expected or _width(files, load)
+    axes = [clues.frames_in or _by_width(clues, width) for clues in files]
+    # A square file goes with the others.
+    usual = max(AXES, key=axes.count) if any(axes) else _smoother_axis(load(0)) or "rows"
     return [axis or usual for axis in axes]
 
 
@@ -89,17 +92,19 @@ def _width(files: Sequence[Clues], load: Callable[[int], Floats]) -> int:
     return _width_from_values(files[typical], load(typical))
 
 
-def _by_width(shape: tuple[int, ...], width: int) -> str | None:
+def _by_width(clues: Clues, width: int) -> str | None:
     """The orientation that gives this many features a frame, if exactly one does."""
-    return AXES[shape[0] == width] if (shape[0] == width) != (shape[1] == width) else None
+    sizes = zip(AXES, reversed(clues.shape), strict=True)
+    fits = [axis for axis, size in sizes if 0 <= size - width <= clues.clocks[axis]]
+    return fits[0] if len(fits) == 1 else None
 
 
 def _check_shared_axis(files: Sequence[Clues], width: int, load: Callable[[int], Floats]) -> None:
     """Files may share their length and differ in width by mistake."""
     index = next(i for i, clues in enumerate(files) if width in clues.shape)
     clues = files[index]
-    axis = _by_width(clues.shape, width)
-    if axis and width == max(clues.shape) and smoother_axis(load(index)) not in (None, axis):
+    axis = _by_width(clues, width)
+    if axis and width == max(clues.shape) and _smoother_axis(load(index)) not in (None, axis):
         odd = next(other for other in files if sorted(other.shape) != sorted(clues.shape))
         raise UserError(
             f"{odd.name} has shape {odd.shape} and {clues.name} has {clues.shape}; give every "
@@ -111,7 +116,7 @@ def _width_from_values(clues: Clues, values: Floats) -> int:
     """Where shapes cannot tell, take the longer axis for time unless the values disagree."""
     rows, columns = clues.shape
     longer = AXES[columns > rows]
-    smoother = smoother_axis(values)
+    smoother = _smoother_axis(values)
     if smoother == longer or (smoother is None and max(rows, columns) >= 2 * min(rows, columns)):
         return min(rows, columns)
     raise UserError(

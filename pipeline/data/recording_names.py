@@ -6,6 +6,9 @@ from pathlib import PureWindowsPath
 
 from pipeline.data.layout import SUFFIXES, VIDEO_SUFFIXES
 
+# What the tables of detectors, annotators and benchmarks call their column of names.
+RECORDING_COLUMN = ("recording", "clip", "video", "videoid", "observationid", "filename", "file")
+
 
 def _parts(name: str) -> tuple[str, ...]:
     """Its folders and stem, without letter case, file suffix or ActivityNet's `v_`."""
@@ -16,16 +19,17 @@ def _parts(name: str) -> tuple[str, ...]:
 
 def resolve(written: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """For each written name that stands for exactly one known recording, that recording."""
+    written = set(written)
+    resolved = {name: name for name in written & set(known)}
     by_stem: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
-    for name in known:
-        by_stem[_parts(name)[-1]][name] = _parts(name)
-    resolved = {}
-    for name in written:
+    for name in known if len(resolved) < len(written) else ():
+        own = _parts(name)
+        by_stem[own[-1]][name] = own
+    for name in written - resolved.keys():
         parts = _parts(name)
-        alike = by_stem[parts[-1]]
         # Folders must agree as far as both names have them.
-        fitting = (n for n, own in alike.items() if own[-len(parts) :] == parts[-len(own) :])
-        matches = [name] if name in alike else list(fitting)
+        alike = by_stem[parts[-1]].items()
+        matches = [n for n, own in alike if own[-len(parts) :] == parts[-len(own) :]]
         if len(matches) == 1:
             resolved[name] = matches[0]
     return resolved

@@ -16,6 +16,24 @@ class Table:
     ignored: tuple[str, ...] = ()  # columns of text or labels
 
 
+@dataclass(frozen=True)
+class Columns:
+    """The features of a frame."""
+
+    width: int
+    names: list[str] | None = None  # where the files had a header
+
+
+def in_column_order(frames: Floats, columns: list[str] | None, wanted: list[str] | None) -> Floats:
+    """Where two headers hold the same names in another order, the names decide."""
+    if not columns or not wanted or len(columns) != frames.shape[1]:
+        return frames
+    have, want = [name.lower() for name in columns], [name.lower() for name in wanted]
+    if have == want or sorted(have) != sorted(set(want)):
+        return frames
+    return frames[:, [have.index(name) for name in want]]
+
+
 def is_clock(values: Floats) -> bool:
     """Whether a series rises by nearly even steps, as an index or a time does."""
     if len(values) < 10 or not values[0] < values[1] < values[2]:

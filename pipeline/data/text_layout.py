@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -66,14 +67,15 @@ def _separator(lines: list[str]) -> str:
     return WHITESPACE if len(spaced) == _numbers(spaced) > 1 and spaced[0][-1] != "," else ","
 
 
-def _decimal(rows: list[list[str]]) -> str:
-    commas = [cell for row in rows for cell in row if "," in cell and NUMBER.fullmatch(cell)]
+def check_commas(cells: Iterable[str]) -> bool:
+    """Whether the numbers among these cells have a decimal comma."""
+    commas = [cell for cell in cells if "," in cell and NUMBER.fullmatch(cell)]
     if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
         raise UserError(
             f"the comma in {commas[0]} may mark decimals or thousands; "
             "save the numbers with a decimal point and no grouping"
         )
-    return "," if commas else "."
+    return bool(commas)
 
 
 def _data_rows(rows: Rows, width: int, middle: int) -> list[int]:
@@ -128,6 +130,5 @@ def find_text_layout(lines: list[str]) -> TextLayout:
             break  # a title
         first_row = first_row if headers else index + 1
         headers.insert(0, cells)
-    return TextLayout(
-        separator, _decimal([rows[index] for index in data]), width, first_row, headers
-    )
+    decimal = "," if check_commas(cell for index in data for cell in rows[index]) else "."
+    return TextLayout(separator, decimal, width, first_row, headers)

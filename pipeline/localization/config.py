@@ -1,9 +1,8 @@
 """The parameters of `hvq localize`: the one place for their defaults and ranges."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
-from pipeline.config import DEVICE, Data
+from pipeline.config import FPS, OnDevice, Reading
 from pipeline.parameters import (
     Parameters,
     choice,
@@ -18,22 +17,6 @@ from pipeline.parameters import (
 EXPERIMENT = "hvq-localize"  # in MLflow
 MAX_STRIDE = 10_000
 USUAL_UPDATES = 1000
-
-
-def _as_in_data(name: str) -> Any:
-    parse = next(known.metadata["parse"] for known in fields(Data) if known.name == name)
-    return parameter(getattr(Data(), name), parse)
-
-
-@dataclass(frozen=True)
-class Reading(Parameters):
-    """The part of the main pipeline's `data` that concerns features."""
-
-    fps: float | None = _as_in_data("fps")
-    frames_in: str = _as_in_data("frames_in")
-    empty_rows: str = _as_in_data("empty_rows")
-    window: int | None = _as_in_data("window")
-    hop: int = _as_in_data("hop")
 
 
 @dataclass(frozen=True)
@@ -53,7 +36,7 @@ class Network(Parameters):
 
 
 @dataclass(frozen=True)
-class Train(Parameters):
+class Train(OnDevice):
     updates: int | None = parameter(None, optional(integer(1)))
     batch: int = parameter(24, integer(1, 1024))
     learning_rate: float = parameter(0.01, number(1e-7, 1))
@@ -63,7 +46,6 @@ class Train(Parameters):
     diversity: float = parameter(0.2, number(0, 100))
     norm: float = parameter(0.2, number(0, 100))
     hard_negatives: bool = parameter(False, flag)
-    device: str = parameter("auto", DEVICE)
 
 
 @dataclass(frozen=True)
@@ -104,7 +86,7 @@ class Paths(Parameters):
 class Evaluate(Parameters):
     protocol: str = parameter("thumos14", choice("thumos14", "activitynet"))
     subset: str | None = parameter(None, optional(str))
-    fps: float | None = _as_in_data("fps")
+    fps: float | None = parameter(None, FPS)
 
 
 @dataclass(frozen=True)

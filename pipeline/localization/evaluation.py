@@ -5,10 +5,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from pipeline.console import note
-from pipeline.data.activity import some
+from pipeline.console import note, note_names
 from pipeline.data.recording_names import resolve
-from pipeline.errors import UserError, reading
+from pipeline.errors import UserError, reading, some
 from pipeline.localization.config import EXPERIMENT, Evaluate
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Annotations, Interval
@@ -45,9 +44,7 @@ def _report(truth: Annotations, true: list[Interval], found: list[Interval]) -> 
         "Recordings with no detection, whose instances are missed": {i.recording for i in true}
         - detected,
     }
-    for finding, names in findings.items():
-        if names:
-            note(f"{finding}: {some(sorted(names))}")
+    note_names(findings)
     true_ends, found_ends = _last_ends(true), _last_ends(found)
     ratios = [true_ends[name] / found_ends[name] for name in true_ends.keys() & found_ends.keys()]
     if ratios and not 0.5 < median(ratios) < 2:

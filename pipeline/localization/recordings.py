@@ -1,71 +1,56 @@
 """Read the recordings of a data folder, with their rates and motion. Labels are never read."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from pipeline.config import Config, Data
-from pipeline.console import note
-from pipeline.data.activity import in_column_order
-from pipeline.data.dataset import read_dataset
+from pipeline.config import Data, Reading
+from pipeline.console import note, note_names
 from pipeline.data.features import clean, read_table
-from pipeline.data.layout import SUFFIXES, Layout, find_layout
+from pipeline.data.layout import SUFFIXES, find_layout
+from pipeline.data.unlabelled import Unlabelled
 from pipeline.errors import UserError, reading
-from pipeline.localization.config import Reading
 from pipeline.localization.localizer import Recording
 from pipeline.segments import Floats
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The features that every recording must have."""
+def find_recordings(given: Path, tags: Path | None = None) -> tuple[dict[str, Path], Path | None]:
+    """The files of a data folder by name, and its mapping. A table of tags may lie among them.
 
-    width: int
-    names: list[str] | None
-    recipe: dict[str, Any]  # the parameters that made them
-
-
-def find_recordings(given: Path, tags: Path | None = None) -> Layout:
-    """A data folder or one feature file. A table of tags may lie among the recordings."""
+    A name that two activities share gets its activity in front.
+    """
     if given.is_file():
-        return Layout(given.parent, {given.stem: {given.stem: given}})
+        return {given.stem: given}, None
     layout = find_layout(given, Data().mapping)
-    recordings = {
-        activity: {
-            name: path
-            for name, path in files.items()
-            if name.lower() != "tags" and not (tags and path.samefile(tags))
-        }
+    if layout.problems:
+        raise UserError(layout.problems[0])
+    found = [
+        (activity, name, path)
         for activity, files in layout.recordings.items()
-    }
-    if not any(recordings.values()):
+        for name, path in files.items()
+        if name.lower() != "tags" and not (tags and path.samefile(tags))
+    ]
+    if not found:
         raise UserError(f"{given} holds no recordings; add {', '.join(SUFFIXES)} files")
-    return replace(layout, recordings={a: f for a, f in recordings.items() if f}, label_files=[])
+    note_names({"not read": [path.name for path in layout.ignored]})
+    homes = Counter(name for _, name, _ in found)
+    return {n if homes[n] == 1 else f"{a}/{n}": path for a, n, path in found}, layout.mapping
 
 
-def full_names(layout: Layout) -> dict[tuple[str, str], str]:
-    """By activity and name. A name that two activities share gets its activity in front."""
-    homes = Counter(name for files in layout.recordings.values() for name in files)
-    return {
-        (activity, name): name if homes[name] == 1 else f"{activity}/{name}"
-        for activity, files in layout.recordings.items()
-        for name in files
-    }
-
-
-def _motion(root: Path, features: Path, frames: int, data: Data) -> Floats | None:
+def _motion(features: Path, frames: int, data: Reading) -> Floats | None:
     """What `hvq extract` stored under motion/, at the place the recording has under features/."""
-    folder, *inside = features.relative_to(root).parts
-    path = root.joinpath("motion", *inside).with_suffix(".npy")
-    if folder != "features" or not path.is_file():
+    home = next((f for f in features.absolute().parents[:2] if f.name == "features"), None)
+    if home is None:
+        return None
+    path = (home.with_name("motion") / features.absolute().relative_to(home)).with_suffix(".npy")
+    if not path.is_file():
         return None
     values = read_table(path, data).values.reshape(-1, 1)
     with reading(path, "extract the recording again"):
-        motion = clean(values, Data())[0][:: data.hop if data.window else 1, 0]
+        motion = clean(values, Reading())[0][:: data.samples_a_frame, 0]
         if len(motion) != frames:
             raise UserError(
                 f"has {len(motion)} values for {frames} frames; extract the recording again"
@@ -73,42 +58,18 @@ def _motion(root: Path, features: Path, frames: int, data: Data) -> Floats | Non
     return motion
 
 
-def read_recordings(
-    layout: Layout, settings: Reading, scratch: Path, wanted: Columns | None = None
-) -> tuple[list[Recording], Columns]:
-    """The features are mapped from files under `scratch`."""
-    data = Data().updated(settings.flat())
-    width = wanted.width if wanted and not data.window else None
-    dataset = read_dataset(layout, Config(data=data), scratch / "stores", scratch / "stamps", width)
-    if dataset.problems:
-        raise UserError(dataset.problems[0])
-    for text in dataset.notes:
-        note(text)
-
-    first = next(iter(dataset.stores.values()))
-    wanted = wanted or Columns(first.width, first.columns, dataset.recipe)
-    if changed := [
-        k for k, value in dataset.recipe.items() if wanted.recipe.get(k, value) != value
-    ]:
-        note(f"These features were not made as in training: they differ in {', '.join(changed)}")
-    names, recordings = full_names(layout), []
-    for activity, store in dataset.stores.items():
-        for name, features in zip(store.recordings, store.sequences(), strict=True):
-            path = layout.recordings[activity][name]
-            if store.width != wanted.width:
-                raise UserError(
-                    f"{path}: has {store.width} features a frame where {wanted.width} are "
-                    "expected; give every recording the same features, or set data.frames_in"
-                )
-            recordings.append(
-                Recording(
-                    names[activity, name],
-                    in_column_order(features, store.columns, wanted.names),
-                    dataset.fps[activity].get(name),
-                    _motion(layout.root, path, len(features), data),
-                )
-            )
-    return recordings, wanted
+def recordings_of(
+    read: Unlabelled, files: Mapping[str, Path], data: Reading, with_motion: bool
+) -> list[Recording]:
+    return [
+        Recording(
+            name,
+            features,
+            read.fps.get(name),
+            _motion(files[name], len(features), data) if with_motion else None,
+        )
+        for name, features in read.features.items()
+    ]
 
 
 def with_rates(recordings: Sequence[Recording], trained_fps: float | None) -> list[Recording]:

@@ -1,53 +1,42 @@
 """Read which actions each recording holds, and check that against the data."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from string import digits
 
-from pipeline.console import note
-from pipeline.data.activity import some
-from pipeline.data.annotations.tables import HEADER_LINES, tidy
+from pipeline.console import note, note_names
 from pipeline.data.labels import Vocabulary
 from pipeline.data.recording_names import resolve
-from pipeline.errors import UserError, reading
+from pipeline.data.rows import find_header, limited_text, tidy
+from pipeline.errors import UserError, reading, some
 from pipeline.files import from_text_cell
 from pipeline.localization.config import Tags
-from pipeline.localization.interval_files import COLUMNS, limited_text
+from pipeline.localization.interval_files import COLUMNS
 from pipeline.localization.truth import AMBIGUOUS, choose_subset, read_truth
 from pipeline.segments import NONE
 
 MAX_LABELS = 2000
 CURE = "give a UTF-8 table with the columns recording and label"
 TAG_NAMES = ("tags", "tag", *COLUMNS["label"], "classes", "actions")  # the preferred one first
+ROLES = {
+    "recording": COLUMNS["recording"],
+    "tags": [name + number for name in TAG_NAMES for number in ("", "0", "1", "01")],
+}
 Pairs = list[tuple[str, str]]  # recording and label, as written
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The number, separator and plain names of the line that names recordings and labels."""
-    for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for separator in "\t;,| ":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells]
-            if set(names) & set(COLUMNS["recording"]) and set(names) & set(TAG_NAMES):
-                return number, separator, names
-    raise UserError(f"has no header that names recordings and labels; {CURE}")
 
 
 def _from_table(lines: list[str]) -> Pairs:
     """Rows may differ in length: tags are in the label columns and any cells that follow them."""
-    above, separator, names = _header(lines)
-    name_at = next(names.index(name) for name in COLUMNS["recording"] if name in names)
-    tag_name = next(name for name in TAG_NAMES if name in names)
-    named = [index for index, name in enumerate(names) if name == tag_name]  # tag 1, tag 2…
-    width = max(index for index, name in enumerate(names) if name) + 1
-    below = (f"{line}\n" for line in lines[above:])
-    reader, pairs = csv.reader(below, delimiter=separator, skipinitialspace=True), []
-    for row in reader:
-        cells, line = [cell.strip() for cell in row] + [""] * width, above + reader.line_num
-        if not any(cells):
-            continue
+    header = find_header(lines, ROLES, "recording")
+    if header is None or "tags" not in header.positions:
+        raise UserError(f"has no header that names recordings and labels; {CURE}")
+    names, name_at = [name.rstrip(digits) for name in header.names], header.positions["recording"]
+    named = [index for index, name in enumerate(names) if name == names[header.positions["tags"]]]
+    width, pairs = max(index for index, name in enumerate(names) if name) + 1, []
+    for line, row in header.cells(lines):
+        cells = row + [""] * width
         if not cells[name_at]:
             raise UserError(f"line {line} names no recording; fill in the cell")
         if any(cells[width:]) and named[-1] + 1 != width:
@@ -86,9 +75,7 @@ def _report(tags: dict[str, set[str]], recordings: Collection[str], classes: Ite
             label for label, n in counts.items() if n == len(tags)
         ],
     }
-    for finding, names in findings.items():
-        if names:
-            note(f"{finding}: {some(sorted(names), 10)}")
+    note_names(findings)
 
 
 def read_tags(

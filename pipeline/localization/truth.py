@@ -9,11 +9,11 @@ from pipeline.console import note
 from pipeline.data.labels import Vocabulary, closest, collect, read_mapping
 from pipeline.data.layout import child, entries, find_layout
 from pipeline.data.recording_names import resolve
+from pipeline.data.rows import limited_text
 from pipeline.errors import UserError, reading
 from pipeline.localization.interval_files import (
     ROLES,
     from_rows,
-    limited_text,
     plain_rows,
     read_intervals,
 )
@@ -40,7 +40,9 @@ def _from_thumos(files: list[Path]) -> dict[str, Annotations]:
         label, _, name = path.stem.rpartition("_")
         with reading(path, "write each line as: video start end"):
             rows = plain_rows(limited_text(path).splitlines(), ROLES[:3])
-            found = from_rows({line: row | {"label": label} for line, row in rows.items()})
+            found = from_rows(
+                {line: row | {"label": label} for line, row in rows.items()}, ROLES[:4]
+            )
         subsets[name.lower()].intervals += found
         subsets[name.lower()].recordings |= {interval.recording for interval in found}
     return subsets

@@ -7,23 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.console import note
-from pipeline.data.activity import some
-from pipeline.data.annotations.tables import Row
 from pipeline.data.layout import child
-from pipeline.data.recording_names import resolve
-from pipeline.errors import UserError, reading
-from pipeline.states.rows import (
-    CLIP_COLUMN,
+from pipeline.data.recording_names import RECORDING_COLUMN, resolve
+from pipeline.data.rows import (
+    Row,
     index_in,
     number_in,
     read_rows,
     text_in,
 )
+from pipeline.errors import UserError, reading, some
 
 FRAME = ("frame", "frameid", "frameindex", "frameidx", "framenumber")
 TIME = ("time", "times", "seconds", "timeseconds")
 COLUMNS = {
-    "clip": CLIP_COLUMN,
+    "clip": RECORDING_COLUMN,
     "frame": FRAME,
     "time": TIME,
     "frame or time": FRAME + TIME,

@@ -1,34 +1,18 @@
 """The parameters of `hvq states`."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
-from pipeline.config import Data, Extract, Run, Train
+from pipeline.config import Extract, OnDevice, Reading, Workers
 from pipeline.parameters import Parameters, choice, integer, number, optional, parameter, path
 
 METHODS = ("joint", "separate", "constraints", "kmeans")
 
 
-def _as_in(section: type[Parameters], name: str) -> Any:
-    """A parameter with the default and range that it has in the main pipeline."""
-    parse = next(f.metadata["parse"] for f in fields(section) if f.name == name)
-    return parameter(getattr(section(), name), parse)
-
-
 @dataclass(frozen=True)
-class ClipData(Parameters):
+class ClipData(Reading):
     root: str | None = parameter(None, path)
     boxes: str | None = parameter(None, path)
     truth: str | None = parameter(None, path)
-    fps: float | None = _as_in(Data, "fps")
-    frames_in: str = _as_in(Data, "frames_in")
-    empty_rows: str = _as_in(Data, "empty_rows")
-    window: int | None = _as_in(Data, "window")
-    hop: int = _as_in(Data, "hop")
-
-    @property
-    def for_sequences(self) -> Data:
-        return Data().updated(self.flat("fps", "frames_in", "empty_rows", "window", "hop"))
 
 
 @dataclass(frozen=True)
@@ -50,22 +34,11 @@ class Fit(Parameters):
 
 
 @dataclass(frozen=True)
-class Workers(Parameters):
-    jobs: int | str = _as_in(Run, "jobs")
-
-
-@dataclass(frozen=True)
-class Device(Parameters):
-    device: str = _as_in(Train, "device")
-
-
-@dataclass(frozen=True)
 class StatesConfig(Parameters):
     seed: int = parameter(0, integer(0))
     data: ClipData = field(default_factory=ClipData)
     clips: Cutting = field(default_factory=Cutting)
     fit: Fit = field(default_factory=Fit)
     extract: Extract = field(default_factory=Extract)
-    # These two serve the video route only, under the names that `hvq extract` gives them.
     run: Workers = field(default_factory=Workers)
-    train: Device = field(default_factory=Device)
+    train: OnDevice = field(default_factory=OnDevice)  # for the features of videos

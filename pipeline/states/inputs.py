@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pipeline.config import Data
 from pipeline.console import note
-from pipeline.data.activity import some
 from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES, find_layout
-from pipeline.errors import UserError
+from pipeline.errors import UserError, some
+from pipeline.output import OutputFolder
 from pipeline.states.archives import ARRAYS, is_archive, read_archives
 from pipeline.states.clips import Clip
 from pipeline.states.config import StatesConfig
@@ -80,20 +80,23 @@ def _widths(clip: Clip) -> tuple[int, int]:
 
 
 def read_clips(
-    sources: Sequence[Path], config: StatesConfig, private: Path, expected: Form | None = None
+    sources: Sequence[Path],
+    config: StatesConfig,
+    output: OutputFolder,
+    expected: Form | None = None,
 ) -> Inputs:
-    """`private` is a folder for caches. `expected` is the form of a model's clips."""
+    """`output` keeps the caches. `expected` is the form of a model's clips."""
     files = _find(sources, config)
     first, videos, form = next(iter(files.values())), {}, Form((0, 0))
     if is_video(first):
         require_extra()
         from pipeline.states.videos import read_videos
 
-        clips, videos = read_videos(sources, files, config, private), files
+        clips, videos = read_videos(sources, files, config, output), files
     elif is_archive(first):
         clips = read_archives(files)
     else:
-        clips, form = read_sequences(files, config, private, expected)
+        clips, form = read_sequences(files, config, output, expected)
 
     skipped = {clip.name: reason for clip in clips if (reason := clip.infeasible)}
     for name, reason in skipped.items():

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pipeline.data.rows import index_in, number_in, read_rows, text_in
 from pipeline.errors import UserError, reading
 from pipeline.files import csv_text
 from pipeline.states.clips import Clip, Labelling
 from pipeline.states.precision import Found, Tracklet, precisions
-from pipeline.states.rows import index_in, number_in, read_rows, text_in
 from pipeline.states.truth import read_truth
 
 ACTIONS = ("clip", "time")

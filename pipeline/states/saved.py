@@ -2,10 +2,9 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pipeline.errors import reading
-from pipeline.model_files import load_model_files, save_model_files
+from pipeline.model_files import DESCRIPTION, load_model_files, model_bytes
 from pipeline.states.classifiers import Linear
 from pipeline.states.config import StatesConfig
 from pipeline.states.model import StateModel
@@ -31,14 +30,13 @@ def model_files(model: StateModel, config: StatesConfig, form: Form) -> dict[str
         for half, classifier in (("actions", model.actions), ("states", model.states))
         for name, array in vars(classifier).items()
     }
-    with TemporaryDirectory() as scratch:
-        save_model_files(Path(scratch), KIND, description, arrays)
-        return {f"{FOLDER}/{file.name}": file.read_bytes() for file in Path(scratch).iterdir()}
+    files = model_bytes(KIND, description, arrays)
+    return {f"{FOLDER}/{name}": content for name, content in files.items()}
 
 
 def load_model(folder: Path) -> tuple[StateModel, StatesConfig, Form]:
     """`folder` is the model's own, or the output folder that holds it."""
-    if (folder / FOLDER / "model.json").is_file():
+    if (folder / FOLDER / DESCRIPTION).is_file():
         folder = folder / FOLDER
     description, arrays = load_model_files(folder, KIND)
     with reading(folder, "copy or fit the model again"):

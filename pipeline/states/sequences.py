@@ -1,18 +1,17 @@
 """Clips from plain feature sequences: short windows serve as chunks and as tracklets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pipeline.console import note
-from pipeline.data.activity import in_column_order, read_activity, some
-from pipeline.data.store import FeatureStore
-from pipeline.errors import UserError, reading
+from pipeline.data.table import Columns
+from pipeline.data.unlabelled import read_unlabelled
+from pipeline.errors import UserError, reading, some
+from pipeline.output import OutputFolder
 from pipeline.states.clips import Clip
 from pipeline.states.config import StatesConfig
 from pipeline.states.limits import check_clip, check_total
-from pipeline.video.extract import extracted_recordings
 
 
 @dataclass(frozen=True)
@@ -24,47 +23,25 @@ class Form:
     columns: list[str] | None = None
 
 
-def _extracted_rates(files: Mapping[str, Path]) -> dict[str, float]:
-    """The rates that `hvq extract` stored beside these features, if it made them."""
-    paths = {name: path.resolve().with_suffix("") for name, path in files.items()}
-    roots = {root for path in paths.values() for root in path.parents[1:3]}
-    rates = {
-        root / "features" / name: entry["fps"]
-        for root in roots
-        for name, entry in extracted_recordings(root).items()
-    }
-    return {name: rates[path] for name, path in paths.items() if path in rates}
-
-
 def read_sequences(
-    files: Mapping[str, Path], config: StatesConfig, scratch: Path, expected: Form | None
+    files: Mapping[str, Path], config: StatesConfig, output: OutputFolder, expected: Form | None
 ) -> tuple[list[Clip], Form]:
-    data, extracted = config.data.for_sequences, _extracted_rates(files)
-    if extracted:
-        data = replace(data, frames_in="rows")
-    width = expected.widths[0] if expected and not data.window else None
-    with TemporaryDirectory(prefix=".partial-", dir=scratch) as folder:
-        findings = read_activity(dict(files), {}, data, Path(folder) / "store", jobs=1, width=width)
-        if findings.problems:
-            raise UserError(findings.problems[0])
-        for text in findings.notes:
-            note(text)
-        rates = dict.fromkeys(files, data.fps) if data.fps else extracted | findings.fps
-        if not rates:
+    data, lengths = config.data, (config.clips.chunk_seconds, config.clips.tracklet_seconds)
+    columns = Columns(expected.widths[0], expected.columns) if expected else None
+    with output.scratch() as scratch:
+        read = read_unlabelled(files, data, scratch, columns, config.run.workers)
+        if not read.fps:
             note("no rate is known, so times are frame numbers; set data.fps for seconds")
-        elif missing := [name for name in files if name not in rates]:
+        elif missing := [name for name in files if name not in read.fps]:
             raise UserError(f"only some clips state their rate, not {some(missing)}; set data.fps")
-
-        store, hop = FeatureStore.open(Path(folder) / "store"), data.hop if data.window else 1
-        columns = expected.columns if expected else store.columns
-        lengths = config.clips.chunk_seconds, config.clips.tracklet_seconds
         clips, values = [], 0
-        for name, frames in zip(store.recordings, store.sequences(), strict=True):
-            ordered = in_column_order(frames, store.columns, columns)
-            clip = Clip.from_sequence(name, ordered, rates.get(name, 1) / hop, *lengths)
+        for name, frames in read.features.items():
+            rate = read.fps.get(name, 1 / data.samples_a_frame)
+            clip = Clip.from_sequence(name, frames, rate, *lengths)
             with reading(files[name], "export it again"):
                 check_clip(len(clip.action_times), len(clip.tracklet_spans))
             values += clip.action_features.size + clip.tracklet_features.size
             check_total(values)
             clips.append(clip)
-    return clips, Form((store.width, store.width), "seconds" if rates else "frames", columns)
+    width, unit = read.columns.width, "seconds" if read.fps else "frames"
+    return clips, Form((width, width), unit, read.columns.names)

@@ -5,22 +5,20 @@ from collections import defaultdict
 from pathlib import Path
 
 from pipeline.console import note
-from pipeline.data.activity import some
 from pipeline.data.annotations.tables import COLUMNS as SEGMENT_COLUMNS
-from pipeline.data.annotations.tables import Row
-from pipeline.data.recording_names import resolve
-from pipeline.errors import UserError, reading
-from pipeline.states.precision import Truth
-from pipeline.states.rows import (
-    CLIP_COLUMN,
+from pipeline.data.recording_names import RECORDING_COLUMN, resolve
+from pipeline.data.rows import (
+    Row,
     index_in,
     number_in,
     read_rows,
     text_in,
 )
+from pipeline.errors import UserError, reading, some
+from pipeline.states.precision import Truth
 
 COLUMNS = {
-    "clip": CLIP_COLUMN,
+    "clip": RECORDING_COLUMN,
     "label": ("label", "state"),
     "start": ("start", *SEGMENT_COLUMNS["start_seconds"]),
     "stop": ("stop", "end", *SEGMENT_COLUMNS["stop_seconds"]),

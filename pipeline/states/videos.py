@@ -10,9 +10,11 @@ import numpy as np
 
 from pipeline.config import Run
 from pipeline.console import note, track
+from pipeline.data.extraction import Extraction
 from pipeline.errors import UserError, reading
 from pipeline.files import digest, digest_code, whole
 from pipeline.models.devices import find_devices
+from pipeline.output import OutputFolder
 from pipeline.segments import Floats, Ints
 from pipeline.states.boxes import Detections, find_boxes
 from pipeline.states.clips import Clip
@@ -22,7 +24,7 @@ from pipeline.states.linking import link_boxes
 from pipeline.states.sequences import read_sequences
 from pipeline.threads import one_thread
 from pipeline.video.backbones import Backbone, load_backbone
-from pipeline.video.extract import extract_videos, extracted_recordings
+from pipeline.video.extract import extract_videos
 from pipeline.video.files import find_videos
 from pipeline.video.reading import Image, nominal_fps, open_stream, read_frames
 
@@ -119,25 +121,26 @@ def _with_tracklets(
 def _extract(source: Path, config: StatesConfig, private: Path) -> dict[str, tuple[Path, str]]:
     """By clip: the file of its features, and a hash of the video, the settings and the code."""
     out = private / "extracted" / digest(str(source.resolve()))
-    workers = Run(jobs=config.run.jobs).workers
-    if errors := extract_videos(source, out, config.extract, workers, None, config.train.device):
+    run = Run(jobs=config.run.jobs)
+    if errors := extract_videos(source, out, config.extract, run, config.train.device):
         raise UserError(errors[0])
-    entries = extracted_recordings(out)
+    sources = Extraction.read(out).recordings
     return {
-        video.stem: (out / "features" / f"{name}.npy", entries[name]["key"])
+        video.stem: (out / "features" / f"{name}.npy", sources[name].key)
         for name, video in find_videos(source).items()
     }
 
 
 def read_videos(
-    sources: Sequence[Path], videos: Mapping[str, Path], config: StatesConfig, private: Path
+    sources: Sequence[Path], videos: Mapping[str, Path], config: StatesConfig, output: OutputFolder
 ) -> list[Clip]:
     """`sources` are the files and folders in which `videos` were found."""
+    private = output.private
     detections = find_boxes(videos, config.data.boxes, config.clips.min_score)
     boxes = {name: _Boxes(videos[name], found) for name, found in (detections or {}).items()}
     extracted = {k: v for source in sources for k, v in _extract(source, config, private).items()}
     as_extracted = replace(config, data=ClipData())
-    clips, _ = read_sequences({n: extracted[n][0] for n in videos}, as_extracted, private, None)
+    clips, _ = read_sequences({n: extracted[n][0] for n in videos}, as_extracted, output, None)
     if detections is None:
         note("there are no boxes, so windows of whole frames serve as tracklets; see --boxes")
         return clips

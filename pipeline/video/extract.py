@@ -1,17 +1,17 @@
 """Turn a folder of videos into a data folder. Finished videos are skipped."""
 
-import json
-from dataclasses import asdict, dataclass
+import math
+import time
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pipeline.config import FAMILIES, Extract
+from pipeline.config import FAMILIES, Extract, Run
 from pipeline.console import note
-from pipeline.data.layout import EXTRACTION
-from pipeline.errors import UserError, reading
-from pipeline.files import digest, digest_code, read_json, remove
+from pipeline.data.extraction import INDEX, Extraction, Source
+from pipeline.errors import UserError
+from pipeline.files import digest, digest_code, remove
 from pipeline.jobs import require_shared, run_jobs
 from pipeline.models.devices import device_for, find_devices
 from pipeline.output import Content, OutputFolder
@@ -26,23 +26,27 @@ from pipeline.video.files import (
 )
 
 if TYPE_CHECKING:
-    from pipeline.video.features import Extractor
+    from pipeline.video.features import Extractor, Timing
 
-MAX_THREADS = 4  # for one video's network; decoding keeps no more than these busy
+PUBLISH_SECONDS = 3
 MAX_DRIFT = 0.5  # seconds
-Entry = dict[str, Any]  # a recording's part of extraction.json
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
     video: Path
+    key: str
     settings: Extract
     recipe: str  # a hash of the settings, the weights and the code
     device: str
     number: int  # jobs take the GPUs in turn
-    folder: Path
+    scratch: Path
     threads: int
+
+    @property
+    def folder(self) -> Path:
+        return self.scratch / str(self.number)
 
 
 @lru_cache(1)
@@ -53,14 +57,14 @@ def _extractor(settings: Extract, recipe: str, device: str) -> "Extractor":
     return Extractor(settings, device)
 
 
-def _extract(job: Job) -> tuple[Job, Entry | str]:
+def _extract(job: Job) -> tuple[Job, "Timing | str"]:
     """The video's timing, or what is wrong with it."""
-    require_shared(job.folder.parent)
+    require_shared(job.scratch)
     extractor = _extractor(job.settings, job.recipe, device_for(job.device, job.number))
     job.folder.mkdir()
     try:
         with one_thread():
-            return job, asdict(extractor.write(job.video, job.folder, job.threads))
+            return job, extractor.write(job.video, job.folder, job.threads)
     except UserError as error:
         return job, str(error)
 
@@ -69,11 +73,6 @@ def _outputs(name: str, settings: Extract) -> dict[str, str]:
     """A recording's files: their names in the data folder, and in a job's."""
     kinds = ["features"] if settings.flow == "none" else ["features", "motion"]
     return {f"{kind}/{name}.npy": f"{kind}.npy" for kind in kinds}
-
-
-def _index(settings: Extract, recordings: dict[str, Entry]) -> dict[str, Content]:
-    index = {"settings": settings.flat(), "recordings": dict(sorted(recordings.items()))}
-    return {EXTRACTION: (json.dumps(index, indent=2) + "\n").encode()}
 
 
 def _explain_weights(settings: Extract) -> None:
@@ -96,40 +95,47 @@ def _note_drift(video: Path, seconds: float) -> None:
         )
 
 
-def extracted_recordings(out: Path) -> dict[str, Entry]:
-    if not (out / EXTRACTION).exists():
-        return {}
-    index = read_json(out / EXTRACTION)
-    with reading(out / EXTRACTION, "move it, or choose another --out"):
-        return dict(index["recordings"])
+def _publish(output: OutputFolder, index: Extraction, jobs: list[Job]) -> None:
+    files: dict[str, Content] = {
+        name: job.folder / own
+        for job in jobs
+        for name, own in _outputs(job.name, job.settings).items()
+    }
+    output.write(files | {INDEX: index.to_bytes()})
+    for job in jobs:
+        remove(job.folder)
 
 
-def extract_videos(
-    videos: Path,
-    out: Path,
-    settings: Extract,
-    workers: int = 1,
-    scheduler: str | None = None,
-    device: str = "auto",
-) -> list[str]:
+def _run(jobs: list[Job], run: Run, output: OutputFolder, index: Extraction) -> list[str]:
+    """Finished videos go into the folder every few seconds, since each write rewrites the index."""
+    errors, finished, published = [], [], -math.inf
+    for job, result in run_jobs(_extract, jobs, "Extracting", run.workers, run.scheduler):
+        if isinstance(result, str):
+            errors.append(result)
+            remove(job.folder)
+            continue
+        _note_drift(job.video, result.drift)
+        index.recordings[job.name] = Source(result.frames, result.fps, str(job.video), job.key)
+        finished.append(job)
+        if time.monotonic() - published > PUBLISH_SECONDS:
+            _publish(output, index, finished)
+            finished, published = [], time.monotonic()
+    _publish(output, index, finished)
+    return sorted(errors)
+
+
+def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device: str) -> list[str]:
     """Make `out` mirror `videos`, and return a line for each video that could not be read."""
     found = {name: path.absolute() for name, path in require_videos(videos).items()}
-    if out.resolve() == videos.resolve():
-        raise UserError(f"--out {out} is the folder of videos; choose another")
-    settings = with_model(settings)
+    output, settings = OutputFolder(out, videos), with_model(settings)
     weights = stamp(Path(settings.weights)) if settings.weights else None
     recipe = digest(settings.flat(), weights, digest_code("video/**/*.py"))
-    entries = {
-        name: {"video": str(path), "key": digest(stamp(path), recipe)}
-        for name, path in found.items()
-    }
-    output = OutputFolder(out)
-    with output.locked():
+    keys = {name: digest(stamp(path), recipe) for name, path in found.items()}
+    with output.locked(), output.scratch() as scratch:
         done = {
-            name: entry | entries[name]
-            for name, entry in extracted_recordings(out).items()
-            if name in found
-            and entry.get("key") == entries[name]["key"]
+            name: replace(source, video=str(found[name]))
+            for name, source in Extraction.read(out).recordings.items()
+            if source.key == keys.get(name)
             and all((out / file).is_file() for file in _outputs(name, settings))
         }
         waiting = [name for name in found if name not in done]
@@ -138,30 +144,18 @@ def extract_videos(
         if waiting:  # wrong settings end the command before anything is replaced
             output.check_replaceable(file for name in waiting for file in _outputs(name, settings))
             require_extra()
-            find_devices("auto" if scheduler else device)
+            find_devices("auto" if run.scheduler else device)
             _extractor(settings, recipe, "cpu")
             _explain_weights(settings)
         # Features of other settings go first, so that an interrupted run leaves no mixture.
         kept = {file for name in done for file in _outputs(name, settings)}
-        output.write(
-            _index(settings, done) | find_label_files(videos), lambda file: file not in kept
-        )
+        index = Extraction(settings.flat(), done)
+        output.write({INDEX: index.to_bytes()} | find_label_files(videos), lambda f: f not in kept)
 
         waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
-        spare = 1 if scheduler else workers // max(1, len(waiting))
-        threads, errors = min(max(1, spare), MAX_THREADS), []
-        with TemporaryDirectory(prefix=".partial-", dir=output.private.resolve()) as scratch:
-            jobs = [
-                Job(name, found[name], settings, recipe, device, n, Path(scratch, str(n)), threads)
-                for n, name in enumerate(waiting)
-            ]
-            for job, result in run_jobs(_extract, jobs, "Extracting", workers, scheduler):
-                if isinstance(result, str):
-                    errors.append(result)
-                else:
-                    _note_drift(job.video, result.pop("drift"))
-                    done[job.name] = result | entries[job.name]
-                    files = _outputs(job.name, settings).items()
-                    output.write({a: job.folder / b for a, b in files} | _index(settings, done))
-                remove(job.folder)
-    return sorted(errors)
+        threads = 1 if run.scheduler else max(1, run.workers // max(1, len(waiting)))
+        jobs = [
+            Job(name, found[name], keys[name], settings, recipe, device, n, scratch, threads)
+            for n, name in enumerate(waiting)
+        ]
+        return _run(jobs, run, output, index)

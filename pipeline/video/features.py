@@ -39,6 +39,7 @@ FLOW_RATE = 12.5  # fields a second: over a single frame, slow motion is lost in
 MOTION_SMOOTHING = 3.0  # fields
 # Methods weigh all columns alike, so appearance gets no more of them than motion has.
 APPEARANCE_COLUMNS = 96
+MAX_THREADS = 4  # for one video's network; decoding keeps no more than these busy
 BLOCK = 1024  # rows written at a time
 
 
@@ -142,6 +143,7 @@ class Extractor:
     def write(self, video: Path, folder: Path, threads: int = 1) -> Timing:
         """Write features.npy, and motion.npy unless flow is off, into an empty folder."""
         cv2.setNumThreads(1)
+        threads = min(threads, MAX_THREADS)
         settings, magnitudes = self.settings, Track(folder / "magnitudes")
         parts: list[Part] = []
         tracks, side = [], settings.size

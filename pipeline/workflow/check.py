@@ -9,8 +9,9 @@ from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
 from pipeline.errors import UserError
 from pipeline.training import codebook_sizes, requested_steps
+from pipeline.video.files import require_extra
 from pipeline.workflow import download
-from pipeline.workflow.videos import check_videos, videos_of
+from pipeline.workflow.videos import videos_of
 from pipeline.workflow.workspace import Workspace
 
 HEADER = (
@@ -26,6 +27,22 @@ HEADER = (
 )
 
 
+def _check_videos(videos: dict[str, Path]) -> tuple[float, list[str]]:
+    """The seconds that the videos say they last, and those whose first frame cannot be read."""
+    require_extra()
+    from pipeline.video.reading import open_stream, read_frames
+
+    seconds, problems = 0.0, []
+    for path in videos.values():
+        try:
+            next(read_frames(path, 32))
+            with open_stream(path) as stream:
+                seconds += (stream.container.duration or 0) / 1e6  # type: ignore[attr-defined]
+        except UserError as error:
+            problems.append(str(error))
+    return seconds, problems
+
+
 def check_data(config: Config) -> tuple[list[tuple[object, ...]], list[str], list[str]]:
     """A row for each activity, the notes, and the problems."""
     config = with_data_defaults(config)
@@ -34,7 +51,7 @@ def check_data(config: Config) -> tuple[list[tuple[object, ...]], list[str], lis
         download.STAGE.run(config, workspace, None)
         layout = find_layout(download.data_folder(config, workspace), config.data.mapping)
         if videos := videos_of(layout):
-            seconds, problems = check_videos(videos)
+            seconds, problems = _check_videos(videos)
             found = f"{len(videos)} videos, {seconds:.0f} s in all"
             return [], [found, "labels are checked once the features are extracted"], problems
         dataset = read_dataset(layout, config, workspace / "features", workspace / "stamps")

@@ -11,7 +11,7 @@ from pipeline.files import read_json
 from pipeline.report.colours import style
 from pipeline.report.insights import transitions, typical_segments, unusual_recordings
 from pipeline.workflow.decoded import Trial, load_trials
-from pipeline.workflow.videos import add_videos
+from pipeline.workflow.pictures import add_videos
 from pipeline.workflow.workspace import Workspace
 
 

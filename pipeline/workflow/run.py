@@ -41,15 +41,13 @@ def _publish(config: Config, workspace: Workspace, output: OutputFolder) -> None
 
 
 def run_pipeline(
-    config: Config, out: Path, tracking: bool = True, retrain: bool = False
+    config: Config, out: Path, tracker: Tracker | None, retrain: bool = False
 ) -> Workspace:
-    config, output = with_data_defaults(config), OutputFolder(out)
-    workspace = private_workspace(out, retrain)
-    if config.data.root and download.data_folder(config, workspace).resolve() == out.resolve():
-        raise UserError(f"--out {out} is the data folder itself; choose another")
+    config, workspace = with_data_defaults(config), private_workspace(out, retrain)
+    inputs = [download.data_folder(config, workspace)] if config.data.root else []
+    output = OutputFolder(out, *inputs)
     output.check_replaceable(_results(config, out))
     with output.locked():
-        tracker = Tracker(Path.cwd()) if tracking else None
         remove(workspace / "run.json")  # written last, so it marks a finished run
         for stage in STAGES:
             stage.run(config, workspace, tracker)

@@ -12,10 +12,6 @@ from pipeline.console import note
 from pipeline.data.store import FeatureStore
 from pipeline.errors import UserError
 from pipeline.files import (
-    digest,
-    digest_code,
-    digest_files,
-    files_under,
     read_json,
     remove,
     whole,
@@ -25,20 +21,9 @@ from pipeline.jobs import require_shared, run_jobs
 from pipeline.models.devices import device_for
 from pipeline.tracking import Log
 from pipeline.training import PARAMS, Trained, codebook_sizes, requested_steps, train_activity
+from pipeline.workflow.model_cache import entry_for, is_whole, seal, stored_checksum
 from pipeline.workflow.trained import save_trained
 from pipeline.workflow.workspace import Stage, Workspace
-
-CODE = (
-    "models/**/*.py",
-    "decoding/chains.py",
-    "decoding/transport.py",
-    "model*.py",
-    "scores.py",
-    "segments.py",
-    "training.py",
-    "workflow/train*.py",
-)
-CHECKSUM = "checksum.json"
 
 
 @dataclass(frozen=True)
@@ -51,23 +36,12 @@ class Job:
     number: int = 0  # jobs take the GPUs in turn
 
 
-def _checksum(entry: Path) -> str:
-    return digest_files(path for path in files_under(entry) if path.name != CHECKSUM)
-
-
-def _is_whole(entry: Path) -> bool:
-    try:
-        return bool(read_json(entry / CHECKSUM) == _checksum(entry))
-    except UserError:
-        return False
-
-
 def _train(job: Job) -> None:
     device = device_for(job.config.train.device, job.number)
     require_shared(job.store.folder)
     # Two experiments that need the same model take turns, and the second finds it done.
     with FileLock(job.entry.with_suffix(".lock")):
-        if _is_whole(job.entry):
+        if is_whole(job.entry):
             return
         with whole(job.entry) as partial:
 
@@ -90,7 +64,7 @@ def _train(job: Job) -> None:
                 "code_frames": np.asarray(usage).tolist(),
             }
             write_json(partial / "history.json", history)
-            write_json(partial / CHECKSUM, _checksum(partial))
+            seal(partial)
 
 
 def _plan(config: Config, workspace: Workspace) -> list[Job]:
@@ -103,21 +77,13 @@ def _plan(config: Config, workspace: Workspace) -> list[Job]:
             f"data.steps names {min(unknown)}, which is no activity; use {', '.join(stores)}"
         )
     label_counts = read_json(workspace / "label_counts.json")
-    params = {key: value for key, value in config.flat(*PARAMS).items() if key != "data.steps"}
-    code = digest_code(*CODE)
     jobs = []
     for activity, store in stores.items():
         steps = requested_steps(config, activity, label_counts.get(activity))
-        if steps:
-            codebook_sizes(
-                config, steps, store.frames, activity
-            )  # fails before anything is trained
+        if steps:  # a wrong size fails before anything is trained
+            codebook_sizes(config, steps, store.frames, activity)
         for seed in config.seeds:
-            entry = (
-                workspace.cache.resolve()
-                / "models"
-                / digest(store.digest, params, steps, seed, code)
-            )
+            entry = entry_for(workspace.cache, store, config, steps, seed)
             jobs.append(Job(store, config, steps, seed, entry))
     return jobs
 
@@ -128,7 +94,7 @@ def train(config: Config, workspace: Workspace, log: Log) -> None:
         for job in jobs:
             remove(job.entry)
     waiting = sorted(
-        (job for job in jobs if not _is_whole(job.entry)), key=lambda job: -sum(job.store.frames)
+        (job for job in jobs if not is_whole(job.entry)), key=lambda job: -sum(job.store.frames)
     )
     if len(waiting) < len(jobs):
         note(f"{len(jobs) - len(waiting)} of {len(jobs)} models come from the cache")
@@ -141,26 +107,26 @@ def train(config: Config, workspace: Workspace, log: Log) -> None:
             activity = job.store.folder.name
             shutil.copytree(job.entry, partial / activity / str(job.seed))
             index.setdefault(activity, []).append(
-                {"seed": job.seed, "checksum": read_json(job.entry / CHECKSUM)}
+                {"seed": job.seed, "checksum": stored_checksum(job.entry)}
             )
         write_json(partial / "index.json", index)
+    _log_histories([job for job in jobs if job.seed == config.seeds[0]], workspace, log)
 
+
+def _log_histories(jobs: list[Job], workspace: Workspace, log: Log) -> None:
     losses = []
     for job in jobs:
-        if job.seed == config.seeds[0]:
-            activity, history = job.store.folder.name, read_json(job.entry / "history.json")
-            log.curves[f"loss/{activity}"] = history["losses"]
-            log.metrics[f"steps/{activity}"] = history["steps"]
-            log.metrics[f"codes_used/{activity}"] = float(
-                np.mean(np.array(history["code_frames"]) > 0)
-            )
-            losses += [
-                (activity, epoch, float(f"{loss:.5g}"))
-                for epoch, loss in enumerate(history["losses"], 1)
-            ]
-            if curve := history["step_curve"]:
-                listed = ", ".join(f"{steps}: {score:.3g}" for steps, score in curve.items())
-                note(f"{activity}: chose {history['steps']} steps from the scores {listed}")
+        activity, history = job.store.folder.name, read_json(job.entry / "history.json")
+        log.curves[f"loss/{activity}"] = history["losses"]
+        log.metrics[f"steps/{activity}"] = history["steps"]
+        log.metrics[f"codes_used/{activity}"] = float(np.mean(np.array(history["code_frames"]) > 0))
+        losses += [
+            (activity, epoch, float(f"{loss:.5g}"))
+            for epoch, loss in enumerate(history["losses"], 1)
+        ]
+        if curve := history["step_curve"]:
+            listed = ", ".join(f"{steps}: {score:.3g}" for steps, score in curve.items())
+            note(f"{activity}: chose {history['steps']} steps from the scores {listed}")
     log.artifacts.append(workspace.write_table("loss.csv", ("activity", "epoch", "loss"), losses))
 
 

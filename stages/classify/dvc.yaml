@@ -33,6 +33,7 @@ stages:
       - ../../pipeline/models/devices.py
       - ../../pipeline/models/method.py
       - ../../pipeline/models/networks.py
+      - ../../pipeline/output.py
       - ../../pipeline/parameters.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py

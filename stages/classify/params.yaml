@@ -33,3 +33,5 @@ train:
 test:
   positions: 5  # demo
   views: null
+run:
+  jobs: auto

@@ -35,16 +35,18 @@ stages:
       - ../../pipeline/data/annotations/reader.py
       - ../../pipeline/data/annotations/tables.py
       - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/dataset.py
+      - ../../pipeline/data/extraction.py
       - ../../pipeline/data/features.py
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/rows.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/text_table.py
+      - ../../pipeline/data/unlabelled.py
       - ../../pipeline/data/windows.py
       - ../../pipeline/errors.py
       - ../../pipeline/files.py
@@ -59,6 +61,7 @@ stages:
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
+      - ../../pipeline/localization/saved.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
       - ../../pipeline/localization/truth.py
@@ -108,16 +111,18 @@ stages:
       - ../../pipeline/data/annotations/reader.py
       - ../../pipeline/data/annotations/tables.py
       - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/dataset.py
+      - ../../pipeline/data/extraction.py
       - ../../pipeline/data/features.py
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/rows.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/text_table.py
+      - ../../pipeline/data/unlabelled.py
       - ../../pipeline/data/windows.py
       - ../../pipeline/errors.py
       - ../../pipeline/files.py
@@ -132,6 +137,7 @@ stages:
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
+      - ../../pipeline/localization/saved.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
       - ../../pipeline/localization/truth.py
@@ -163,7 +169,6 @@ stages:
       - output/detections
       - ../../pipeline/config.py
       - ../../pipeline/console.py
-      - ../../pipeline/data/activity.py
       - ../../pipeline/data/annotations/activitynet.py
       - ../../pipeline/data/annotations/annotation.py
       - ../../pipeline/data/annotations/audacity.py
@@ -173,16 +178,12 @@ stages:
       - ../../pipeline/data/annotations/reader.py
       - ../../pipeline/data/annotations/tables.py
       - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/features.py
       - ../../pipeline/data/labels.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
-      - ../../pipeline/data/store.py
-      - ../../pipeline/data/table.py
+      - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/text_table.py
-      - ../../pipeline/data/windows.py
       - ../../pipeline/errors.py
       - ../../pipeline/files.py
       - ../../pipeline/localization/config.py

@@ -43,14 +43,17 @@ stages:
       - ../../pipeline/data/activity.py
       - ../../pipeline/data/annotations/annotation.py
       - ../../pipeline/data/annotations/tables.py
+      - ../../pipeline/data/extraction.py
       - ../../pipeline/data/features.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/rows.py
       - ../../pipeline/data/store.py
       - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/text_table.py
+      - ../../pipeline/data/unlabelled.py
       - ../../pipeline/data/windows.py
       - ../../pipeline/errors.py
       - ../../pipeline/files.py
@@ -70,7 +73,6 @@ stages:
       - ../../pipeline/states/boxes.py
       - ../../pipeline/states/classifiers.py
       - ../../pipeline/states/clips.py
-      - ../../pipeline/states/commands.py
       - ../../pipeline/states/config.py
       - ../../pipeline/states/coupling.py
       - ../../pipeline/states/inputs.py
@@ -83,7 +85,6 @@ stages:
       - ../../pipeline/states/precision.py
       - ../../pipeline/states/results.py
       - ../../pipeline/states/ridge.py
-      - ../../pipeline/states/rows.py
       - ../../pipeline/states/saved.py
       - ../../pipeline/states/sequences.py
       - ../../pipeline/states/solver.py
@@ -91,6 +92,7 @@ stages:
       - ../../pipeline/states/synthetic.py
       - ../../pipeline/states/truth.py
       - ../../pipeline/states/videos.py
+      - ../../pipeline/states/workflow.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py

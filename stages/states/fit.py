@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pipeline.console import one_line_errors
 from pipeline.files import write_json
-from pipeline.states.commands import fit_clips
 from pipeline.states.config import StatesConfig
+from pipeline.states.workflow import fit_clips
 from stages.side import side_tracker
 from stages.states.generate import SYNTHETIC
 

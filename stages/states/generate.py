@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from pipeline.files import write_bytes
+from pipeline.files import write_files
 from pipeline.states.synthetic import clip_files, planted_clips
 
 SYNTHETIC = Path("output/synthetic")
 
 if __name__ == "__main__":
-    for name, content in clip_files(*planted_clips(decoy=True)).items():
-        write_bytes(SYNTHETIC / name, content)
+    write_files(SYNTHETIC, clip_files(*planted_clips(decoy=True)))

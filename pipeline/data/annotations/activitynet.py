@@ -1,28 +1,51 @@
 """ActivityNet's JSON: annotations under `database`, predictions under `results`."""
 
 import json
+import math
+from typing import Any, NamedTuple
 
 from pipeline.data.annotations.annotation import Annotation
 from pipeline.errors import UserError
+from pipeline.files import json_text
 
 Detection = tuple[float, float, str, float]  # start and end in seconds, label, score
 
 
-def read(text: str) -> list[Annotation]:
+class Video(NamedTuple):
+    subset: str  # empty for predictions
+    found: list[Detection]  # an annotation has the score 1
+
+
+def read_videos(text: str) -> tuple[dict[str, Video], bool]:
+    """Each video by name, and whether these are predictions."""
     document = json.loads(text)
     if "database" in document:
-        entries = {name: video["annotations"] for name, video in document["database"].items()}
-    elif "results" in document:
-        entries = document["results"]
-    else:
-        raise UserError("has neither 'database' nor 'results'; use ActivityNet's layout")
+        return {
+            name: Video(str(video.get("subset", "")), _detections(video["annotations"], False))
+            for name, video in document["database"].items()
+        }, False
+    if "results" in document:
+        results = document["results"].items()
+        return {name: Video("", _detections(found, True)) for name, found in results}, True
+    raise UserError("has neither 'database' nor 'results'; use ActivityNet's layout")
+
+
+def _detections(entries: list[dict[str, Any]], scored: bool) -> list[Detection]:
     return [
-        Annotation(
-            [(float(e["segment"][0]), float(e["segment"][1]), str(e["label"])) for e in found],
-            in_seconds=True,
-            recording=name,
+        (
+            float(entry["segment"][0]),
+            float(entry["segment"][1]),
+            str(entry["label"]),
+            float(entry.get("score", math.nan)) if scored else 1,
         )
-        for name, found in entries.items()
+        for entry in entries
+    ]
+
+
+def read(text: str) -> list[Annotation]:
+    return [
+        Annotation([found[:3] for found in video.found], in_seconds=True, recording=name)
+        for name, video in read_videos(text)[0].items()
     ]
 
 
@@ -35,4 +58,4 @@ def write(detections: dict[str, list[Detection]]) -> str:
         for recording, found in detections.items()
     }
     document = {"version": "VERSION 1.3", "results": results, "external_data": {"used": False}}
-    return json.dumps(document, indent=1) + "\n"
+    return json_text(document, None)

@@ -14,10 +14,10 @@ from pipeline.data.annotations import (
     webvtt,
 )
 from pipeline.data.annotations.annotation import Annotation, from_frames
+from pipeline.data.rows import MAX_BYTES
 from pipeline.errors import UserError, reading
-from pipeline.files import read_text
+from pipeline.files import check_size, read_text
 
-MAX_BYTES = 2**30
 SUFFIXES = (".txt", ".csv", ".tsv", ".eaf", ".vtt", ".json", ".npy", ".labels")
 
 
@@ -28,8 +28,7 @@ def recording_name(path: Path) -> str:
 
 def read_annotations(path: Path, tier: str | None = None) -> list[Annotation]:
     with reading(path, "save it as UTF-8 in one of the label formats"):
-        if path.stat().st_size > MAX_BYTES:
-            raise UserError("is larger than the limit of 1 GiB for labels; give a segment table")
+        check_size(path, MAX_BYTES, "give a segment table")
         match path.suffix.lower():
             case ".eaf":
                 return elan.read(path.read_bytes(), tier)

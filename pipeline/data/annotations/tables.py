@@ -1,17 +1,14 @@
 """Annotations with a header: segment tables, BORIS aggregated events, and a label per row."""
 
-import csv
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
 from pipeline.data.annotations.annotation import Annotation, Span, from_frames
+from pipeline.data.rows import Rows, find_header, find_table, whole_number
 from pipeline.errors import UserError
-from pipeline.files import from_text_cell
 
-HEADER_LINES = 30
 COLUMNS = {  # each role's names, the preferred one first
     "start": ("start", "startframe"),
     "stop": ("stop", "end", "stopframe", "endframe"),
@@ -21,64 +18,6 @@ COLUMNS = {  # each role's names, the preferred one first
     "recording": ("recording", "observationid"),
     "activity": ("activity",),
 }
-Row = dict[str, str]
-
-
-def _header(line: str, columns: dict[str, tuple[str, ...]]) -> tuple[dict[str, int], str]:
-    """Where the line names each role, and its separator."""
-    separator = max("\t;,|", key=line.count) if re.search(r"[\t;,|]", line) else " "
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells]
-    found = {
-        role: names.index(n)
-        for role, known in columns.items()
-        for n in reversed(known)
-        if n in names
-    }
-    if separator == " " and len(found) < 2:  # one column, whose cells may hold spaces
-        return (found if len(cells) == 1 else {}), "\t"
-    return found, separator
-
-
-def find_table(
-    lines: list[str], columns: dict[str, tuple[str, ...]], needed: str
-) -> dict[int, Row] | None:
-    """Rows by line number, under the line that names the `needed` column and the most others."""
-    top = lines[:HEADER_LINES]
-    headers = {line: _header(line, columns) for line in dict.fromkeys(top)}
-    # A word that comes again is a label in a list of frames, not a header.
-    candidates = [
-        line
-        for line, (found, _) in headers.items()
-        if needed in found and (len(found) > 1 or lines.count(line) == 1)
-    ]
-    if not candidates:
-        return None
-    header = max(candidates, key=lambda line: len(headers[line][0]))
-    (positions, separator), above = headers[header], top.index(header) + 1
-    below = (f"{line}\n" for line in lines[above:])
-    reader, rows = csv.reader(below, delimiter=separator, skipinitialspace=True), {}
-    for row in reader:
-        cells = dict(enumerate(from_text_cell(cell.strip()) for cell in row))
-        if any(cells.values()):
-            rows[above + reader.line_num] = {
-                role: cells.get(at, "") for role, at in positions.items()
-            }
-    return rows
-
-
-def whole_number(text: str) -> int | None:
-    """Reads 7, 7.0 and 7E+00. Not 7.000, where the point may group thousands."""
-    if re.fullmatch(r"-?\d{1,15}([.,]0{0,2}|([.,]\d+)?[eE]\+?\d\d?)?", text):
-        number = float(text.replace(",", "."))
-        return int(number) if number.is_integer() else None
-    return None
-
-
-def tidy(name: str) -> str:
-    """A label or name on one line, without control characters."""
-    spaced = " ".join(unicodedata.normalize("NFC", name).split())
-    return "".join(letter for letter in spaced if unicodedata.category(letter) != "Cc")
 
 
 def _position(text: str, line: int, in_seconds: bool) -> float:
@@ -97,10 +36,10 @@ def _position(text: str, line: int, in_seconds: bool) -> float:
 def read(lines: list[str]) -> list[Annotation] | None:
     table = find_table(lines, COLUMNS, needed="label")
     if table is None:
-        if {"start", "stop"} <= _header(lines[0], COLUMNS)[0].keys():
+        if (header := find_header(lines, COLUMNS, "start")) and "stop" in header.positions:
             raise UserError("has no column named label or step; add one")
         return None
-    groups: dict[tuple[str | None, str | None], dict[int, Row]] = defaultdict(dict)
+    groups: dict[tuple[str | None, str | None], Rows] = defaultdict(dict)
     for line, row in table.items():
         if row.get("recording") == "":
             raise UserError(f"line {line} names no recording; fill in the cell")
@@ -111,7 +50,7 @@ def read(lines: list[str]) -> list[Annotation] | None:
     ]
 
 
-def _annotation(rows: dict[int, Row]) -> Annotation:
+def _annotation(rows: Rows) -> Annotation:
     roles = next(iter(rows.values())).keys()
     in_seconds = not {"start", "stop"} <= roles
     start, stop = ("start_seconds", "stop_seconds") if in_seconds else ("start", "stop")

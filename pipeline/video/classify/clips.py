@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import cv2
 import numpy as np
@@ -81,7 +81,7 @@ def store_clip(video: Path, design: Design, folder: Path) -> Path:
     )
     key = digest(str(video.resolve()), stamp(video), recipe, design.streams == "rgb", code)
     file = folder / f"{key}.zip"
-    if not file.exists():
+    if not is_zipfile(file):  # absent, or cut short
         cv2.setNumThreads(1)
         resampler = Resampler(design)
         frames = read_frames(video, source_side(design))

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from pipeline.config import DEVICE, FAMILIES, FLOWS
+from pipeline.config import FAMILIES, FLOWS, OnDevice, Workers
 from pipeline.errors import UserError
 from pipeline.parameters import Parameters, choice, flag, integer, number, optional, parameter, path
 
 EXPERIMENT = "hvq-classify"  # in MLflow
+TESTING = ("test", "train.device", "run.jobs")  # what may be set after training
 RESNETS = ("resnet18", "resnet50")
 OWN_NETWORK = {"two-stream": "cnn-m", "i3d": "inception"}
 NETWORK = optional(choice(*OWN_NETWORK.values(), *RESNETS))
@@ -74,7 +75,7 @@ class Design(Parameters):
 
 
 @dataclass(frozen=True)
-class Training(Parameters):
+class Training(OnDevice):
     weights: str | None = parameter(None, path)
     layers: str = parameter("all", choice("all", "head"))
     steps: int = parameter(300, integer(1, 10**7))
@@ -83,7 +84,6 @@ class Training(Parameters):
     lr: float | None = parameter(None, optional(number(1e-8, 10)))
     dropout: float = parameter(0.1, number(0, 0.95))
     svm_share: float = parameter(0, number(0, 0.5))
-    device: str = parameter("auto", DEVICE)
 
 
 @dataclass(frozen=True)
@@ -98,3 +98,4 @@ class Classify(Parameters):
     model: Design = field(default_factory=Design)
     train: Training = field(default_factory=Training)
     test: Testing = field(default_factory=Testing)
+    run: Workers = field(default_factory=Workers)

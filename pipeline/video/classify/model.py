@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from pipeline.errors import UserError, reading
-from pipeline.model_files import load_model_files, save_model_files
+from pipeline.model_files import load_model_files, model_bytes
 from pipeline.models.networks import weights_of
 from pipeline.segments import Floats
 from pipeline.video.classify.config import Design
@@ -30,12 +30,12 @@ class Classifier:
             stream.to(device).eval()
         return self
 
-    def save(self, folder: Path) -> None:
+    def files(self) -> dict[str, bytes]:
         arrays = {} if self.svm is None else {"svm": self.svm}
         for name, stream in self.streams.items():
             arrays |= weights_of(stream, f"{name}.")
         description = {"design": self.design.flat(), "tasks": self.tasks, "seen": self.seen}
-        save_model_files(folder, KIND, description, arrays)
+        return model_bytes(KIND, description, arrays)
 
 
 def _load_own(folder: Path) -> Classifier:

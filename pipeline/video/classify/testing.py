@@ -11,17 +11,15 @@ from pipeline.console import note, track
 from pipeline.errors import UserError
 from pipeline.models.devices import find_devices
 from pipeline.segments import Floats
-from pipeline.tracking import Log
+from pipeline.tracking import Log, Tracker, tracked
 from pipeline.video.classify.clips import StoredClip, store_clip
-from pipeline.video.classify.config import Classify
+from pipeline.video.classify.config import EXPERIMENT, Classify
 from pipeline.video.classify.folders import fingerprint, labelled_clips
 from pipeline.video.classify.model import Classifier, load_classifier
 from pipeline.video.classify.scoring import Logits, class_scores, clip_logits
 
 
 def load_for_testing(model: Path, config: Classify) -> Classifier:
-    if changed := sorted(k for k, v in config.flat("model").items() if v != Classify().flat()[k]):
-        raise UserError(f"{changed[0]} is fixed by the model; set it when you train")
     return load_classifier(model, find_devices(config.train.device)[0])
 
 
@@ -82,3 +80,18 @@ def evaluate_classifier(
         "classes": classes,
         "confusion": confusion.tolist(),
     }
+
+
+def evaluate_files(
+    model: Path,
+    folder: Path,
+    only: Sequence[str],
+    task: str | None,
+    config: Classify,
+    tracker: Tracker | None,
+) -> dict[str, Any]:
+    classifier = load_for_testing(model, config)
+    params = config.flat("test") | classifier.design.flat(prefix="model.")
+    params |= {"model": model, "clips": folder, "only": only}
+    with tracked(tracker, EXPERIMENT, "evaluate", params) as log:
+        return evaluate_classifier(classifier, folder, only, config, task, log)

@@ -8,10 +8,12 @@ import torch
 
 from pipeline.errors import UserError
 from pipeline.jobs import run_jobs
+from pipeline.model_files import MODEL_FILES
 from pipeline.models.devices import find_devices
-from pipeline.tracking import Log
+from pipeline.output import OutputFolder
+from pipeline.tracking import Log, Tracker, tracked
 from pipeline.video.classify.clips import store_clip
-from pipeline.video.classify.config import RESNETS, Classify, Design
+from pipeline.video.classify.config import EXPERIMENT, RESNETS, Classify, Design
 from pipeline.video.classify.folders import fingerprint, held_out, labelled_clips
 from pipeline.video.classify.model import Classifier, load_classifier
 from pipeline.video.classify.networks import Stream
@@ -74,7 +76,6 @@ def train_classifier(
     config: Classify,
     cache: Path,
     log: Log,
-    workers: int = 1,
 ) -> Classifier:
     """Each folder is a task with a head of its own. Clips that match `exclude` are left out."""
     clips = [labelled_clips(folder, exclude, wanted=False) for folder in folders]
@@ -84,6 +85,7 @@ def train_classifier(
     for folder, classes in zip(folders, tasks.values(), strict=True):
         if len(classes) < 2:
             raise UserError(f"{folder} has clips of one class; give at least two subfolders")
+    workers = config.run.workers
     design, start = _starting_point(config)
     if config.train.svm_share and design.streams != "both":
         raise UserError("train.svm_share fuses two streams; set model.streams=both")
@@ -115,3 +117,21 @@ def train_classifier(
         first = next(iter(tasks.values()))
         classifier.svm = fit_svm(logits, [first.index(clips[0][v]) for v in for_svm], config.seed)
     return classifier
+
+
+def train_files(
+    folders: Sequence[Path],
+    exclude: Sequence[str],
+    out: Path,
+    config: Classify,
+    tracker: Tracker | None,
+    cache: Path | None = None,
+) -> None:
+    """Write a model to `out`. Frames and flow are kept in `cache`, by default within `out`."""
+    output = OutputFolder(out, *folders)
+    output.check_replaceable(MODEL_FILES)
+    params = config.flat() | {"clips": ", ".join(map(str, folders)), "exclude": exclude}
+    with output.locked(), tracked(tracker, EXPERIMENT, "train", params) as log:
+        cache = cache or output.private / "clips"
+        output.write(train_classifier(folders, exclude, config, cache, log).files())
+        log.artifacts += [out / name for name in MODEL_FILES]

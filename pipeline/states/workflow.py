@@ -1,11 +1,12 @@
 """Fitting and predicting, from the user's files to an output folder."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pipeline.errors import UserError
+from pipeline.files import json_text
+from pipeline.model_files import DESCRIPTION
 from pipeline.output import OutputFolder
 from pipeline.states.config import StatesConfig
 from pipeline.states.inputs import Inputs, read_clips
@@ -21,16 +22,10 @@ EXPERIMENT = "hvq-states"
 PAGE, SCORES = "report.html", "scores.json"
 RESULTS = ("actions.csv", "states.csv", "tracklets.csv", "skipped.csv", SCORES, PAGE)
 # All other parameters shaped the model, and so cannot change after it is fitted.
-FREE_TO_PREDICT = (
+PREDICTING = (
     *("data.boxes", "data.truth", "data.fps", "data.frames_in", "data.empty_rows"),
     *("clips.min_score", "extract.weights", "run.jobs", "train.device"),
 )
-
-
-def _output(out: Path, sources: Sequence[Path]) -> OutputFolder:
-    if any(source.resolve() == out.resolve() for source in sources):
-        raise UserError(f"--out {out} is the folder of clips; choose another")
-    return OutputFolder(out)
 
 
 def _truths(config: StatesConfig, inputs: Inputs) -> dict[str, Truth]:
@@ -48,7 +43,7 @@ def _results(
     if truths:
         log.metrics |= precisions(truths, found)
     texts = result_tables(inputs.clips, labellings, found, inputs.skipped)
-    texts[SCORES] = json.dumps(log.metrics, indent=2) + "\n"
+    texts[SCORES] = json_text(log.metrics)
     texts[PAGE] = states_page(inputs, found, truths, log.metrics, model.method)
     return {name: text.encode(errors="replace") for name, text in texts.items()}
 
@@ -56,11 +51,11 @@ def _results(
 def fit_clips(
     clips: Path, out: Path, config: StatesConfig, tracker: Tracker | None
 ) -> dict[str, float]:
-    output = _output(out, [clips])
+    output = OutputFolder(out, clips)
     params = config.flat() | {"data.root": clips}
     name = f"fit {clips.resolve().name} ({config.fit.method})"
     with output.locked(), tracked(tracker, EXPERIMENT, name, params) as log:
-        inputs = read_clips([clips], config, output.private)
+        inputs = read_clips([clips], config, output)
         truths = _truths(config, inputs)  # read now, so that a fault in them costs no time
         model, solution = fit_model(inputs.clips, config.fit, config.seed)
         if solution:
@@ -80,16 +75,13 @@ def predict_clips(
     tracker: Tracker | None,
 ) -> dict[str, float]:
     model, fitted, form = load_model(folder)
-    config = fitted.updated(settings)
-    for key, value in fitted.flat().items():
-        if key not in FREE_TO_PREDICT and config.flat()[key] != value:
-            raise UserError(f"{key} is {value} in this model; fit another to change it")
-    if (out / FOLDER / "model.json").exists():
+    config = fitted.adjusted(settings, PREDICTING)
+    if (out / FOLDER / DESCRIPTION).exists():
         raise UserError(f"--out {out} holds the results of a fit, which would be lost; use another")
-    output = _output(out, sources)
+    output = OutputFolder(out, *sources)
     params = config.flat() | {"model": folder}
     with output.locked(), tracked(tracker, EXPERIMENT, "predict", params) as log:
-        inputs = read_clips(sources, config, output.private, form)
+        inputs = read_clips(sources, config, output, form)
         output.write(_results(model, inputs, _truths(config, inputs), log))
         log.artifacts += [out / name for name in RESULTS]
         return dict(log.metrics)

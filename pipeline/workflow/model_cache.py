@@ -1,0 +1,54 @@
+"""Trained models are kept under a hash of their features, parameters and code."""
+
+from functools import cache
+from pathlib import Path
+
+from pipeline.config import Config
+from pipeline.data.store import FeatureStore
+from pipeline.errors import UserError
+from pipeline.files import digest, digest_code, digest_files, files_under, read_json, write_json
+from pipeline.training import PARAMS
+
+CODE = (
+    "models/**/*.py",
+    "decoding/chains.py",
+    "decoding/transport.py",
+    "model*.py",
+    "scores.py",
+    "segments.py",
+    "training.py",
+    "workflow/train*.py",
+)
+CHECKSUM = "checksum.json"
+
+
+@cache
+def _code() -> str:
+    return digest_code(*CODE)
+
+
+def entry_for(
+    root: Path, store: FeatureStore, config: Config, steps: int | None, seed: int
+) -> Path:
+    # `data.steps` may name other activities too, which must not retrain this one.
+    params = {key: value for key, value in config.flat(*PARAMS).items() if key != "data.steps"}
+    return root.resolve() / "models" / digest(store.digest, params, steps, seed, _code())
+
+
+def _checksum(entry: Path) -> str:
+    return digest_files(path for path in files_under(entry) if path.name != CHECKSUM)
+
+
+def seal(entry: Path) -> None:
+    write_json(entry / CHECKSUM, _checksum(entry))
+
+
+def stored_checksum(entry: Path) -> str:
+    return str(read_json(entry / CHECKSUM))
+
+
+def is_whole(entry: Path) -> bool:
+    try:
+        return stored_checksum(entry) == _checksum(entry)
+    except UserError:
+        return False
