@@ -16,6 +16,7 @@ stages:
       - pipeline/files.py
       - pipeline/parameters.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/tracking.py
       - pipeline/workflow/download.py
       - pipeline/workflow/workspace.py
@@ -72,6 +73,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/scores.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/video/backbones.py
@@ -128,6 +130,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/scores.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/training.py
@@ -165,6 +168,7 @@ stages:
       - pipeline/parameters.py
       - pipeline/scores.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/threads.py
       - pipeline/tracking.py
       - pipeline/workflow/decode.py
@@ -199,6 +203,7 @@ stages:
       - pipeline/files.py
       - pipeline/parameters.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/tracking.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
@@ -229,6 +234,7 @@ stages:
       - pipeline/files.py
       - pipeline/parameters.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/tracking.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
@@ -278,6 +284,7 @@ stages:
       - pipeline/report/insights.py
       - pipeline/report/page.py
       - pipeline/segments.py
+      - pipeline/startup.py
       - pipeline/tracking.py
       - pipeline/video/files.py
       - pipeline/video/reading.py

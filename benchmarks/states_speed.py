@@ -40,6 +40,11 @@ class DirectRidge:
         fitted = [self.features @ (self.projection @ column) for column in labels.T]
         return labels - labels.mean(axis=0) - np.column_stack(fitted)
 
+    sketch = residuals
+
+    def cost(self, labels, residuals):
+        return np.vdot(labels, residuals) / len(labels)
+
 
 def timed(form, clips, steps):
     """The solution, and the seconds spent before and in the solver."""

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pipeline.errors import UserError, some
+from pipeline.startup import spare_the_collector
 
 Item = TypeVar("Item")
 
@@ -38,8 +39,9 @@ def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterat
 
 
 @contextmanager
-def one_line_errors() -> Iterator[None]:
-    """End the program with one line and no traceback when the input or the system is at fault."""
+def program() -> Iterator[None]:
+    """Around a command or stage: a fault of the input or the system ends it with one line."""
+    spare_the_collector()
     try:
         yield
     except (UserError, OSError) as error:

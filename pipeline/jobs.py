@@ -11,6 +11,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from pipeline.console import track
 from pipeline.errors import UserError, first_line
+from pipeline.startup import spare_the_collector
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -60,6 +61,8 @@ def run_jobs(
             stack.enter_context(_dask_client(scheduler))
             stack.enter_context(parallel_config("dask", wait_for_workers_timeout=24 * 3600))
             count = max(2, len(jobs))  # with 1, joblib would run the job here
+        else:
+            stack.enter_context(parallel_config("loky", initializer=spare_the_collector))
         parallel = Parallel(
             count, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
         )

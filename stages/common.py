@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.data.catalogue import with_data_defaults
 from pipeline.tracking import Tracker
 from pipeline.workflow.workspace import Stage, Workspace
@@ -29,7 +29,7 @@ def borrow_compiled_kernels(source: Path, copy: Path) -> None:
 def run_stage(
     stage: Stage, then: Callable[[Config, Workspace, Tracker], None] | None = None
 ) -> None:
-    with one_line_errors():
+    with program():
         config = with_data_defaults(Config.load(Path("params.yaml")))
         borrow_compiled_kernels(checkout(), Path())
         retrain = os.environ.get("HVQ_RETRAIN") == "1"

@@ -160,8 +160,8 @@ def test_a_constant_score_marks_the_whole_recording():
 
 def test_surroundings_are_pooled_and_clipped_at_the_start():
     curve = np.array([0.5, *[1] * 8, 0.2, 0.2, 0.9])
-    assert contrast(curve, 1, 9) == pytest.approx(1 - 0.3)
-    assert contrast(curve, 0, 12) == pytest.approx(curve.mean())
+    assert contrast(curve, np.array([1]), np.array([9])) == pytest.approx(1 - 0.3)
+    assert contrast(curve, np.array([0]), np.array([12])) == pytest.approx(curve.mean())
 
 
 def test_late_fusion_averages_the_logits_of_two_separately_trained_streams():

@@ -28,7 +28,7 @@ LAYERS = [
     "config model_files output jobs tracking scores",
     "parameters console segments threads",
     "files",
-    "errors",
+    "errors startup",
 ]
 
 
@@ -58,7 +58,7 @@ def test_the_model_cache_is_keyed_on_all_numeric_code():
     }
     plumbing = {
         f"pipeline/{name}.py"
-        for name in ("config", "parameters", "console", "errors", "files", "threads")
+        for name in ("config", "parameters", "console", "errors", "files", "startup", "threads")
     }
     assert closure("pipeline.training", *UNSEEN["stages.train"]) - plumbing <= hashed
 

@@ -3,7 +3,7 @@
 import typer
 
 from pipeline.cli import classify, data, extract, localize, results, run, states
-from pipeline.console import one_line_errors
+from pipeline.console import program
 
 app = typer.Typer(
     help="Find the steps of a procedure in unlabelled recordings.",
@@ -29,5 +29,5 @@ app.add_typer(states.app, name="states")
 
 
 def main() -> None:
-    with one_line_errors():
+    with program():
         app()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from pipeline.localization.config import Detect
-from pipeline.segments import Floats, Segments
+from pipeline.segments import Floats, Ints
 
 # A row of video features covers many pictures, so boundaries are placed between rows too.
 TICKS = 16  # to a snippet
@@ -25,11 +25,15 @@ def rescaled(scores: Floats) -> Floats:
     return (scores - scores.min()) / spread if spread > 0 else np.ones_like(scores)
 
 
-def contrast(curve: Floats, start: int, stop: int) -> float:
-    """The mean inside a range less the mean of its surroundings."""
-    margin = max(1, int((stop - start) * SURROUNDINGS))
-    around = np.concatenate([curve[max(0, start - margin) : start], curve[stop : stop + margin]])
-    return float(curve[start:stop].mean() - (around.mean() if len(around) else 0))
+def contrast(curve: Floats, starts: Ints, stops: Ints) -> Floats:
+    """The mean inside each range less the mean of its surroundings."""
+    margins = np.maximum(1, ((stops - starts) * SURROUNDINGS).astype(int))
+    first, last = np.maximum(starts - margins, 0), np.minimum(stops + margins, len(curve))
+    sums = np.concatenate([[0], curve.cumsum()])
+    inside, lengths = sums[stops] - sums[starts], stops - starts
+    return inside / lengths - (sums[last] - sums[first] - inside) / np.maximum(
+        last - first - lengths, 1
+    )
 
 
 def find_intervals(
@@ -43,7 +47,7 @@ def find_intervals(
     marks = (curve > detect.threshold * curve.mean()) | (curve.min() == 1)
     reach = int(detect.dilation * TICKS) // 2
     marks = maximum_filter1d(marks, 2 * reach + 1)
-    for start, stop, marked in Segments.from_frames(marks).rows():
-        if marked:
-            confidence = contrast(curve, start, stop) + PRESENCE_WEIGHT * presence
-            yield start * tick, min(stop * tick, frames), confidence
+    starts, stops = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2).T
+    confidences = contrast(curve, starts, stops) + PRESENCE_WEIGHT * presence
+    ends = np.minimum(stops * tick, frames)
+    return zip((starts * tick).tolist(), ends.tolist(), confidences.tolist(), strict=True)

@@ -22,11 +22,14 @@ def _spellings(truth: Annotations) -> dict[str, str]:
     return {key: names.get(name.casefold(), name) for key, name in truth.classes.items()} | names
 
 
-def _respelled(intervals: Iterable[Interval], labels: dict[str, str]) -> list[Interval]:
+def _restated(
+    intervals: Iterable[Interval], labels: dict[str, str], names: dict[str, str], rate: float
+) -> list[Interval]:
+    """With the annotations' spellings of labels and recordings, and without background."""
     return [
-        interval._replace(label=labels.get(interval.label.casefold(), interval.label))
-        for interval in intervals
-        if interval.label.casefold() != "background"
+        Interval(names.get(name, name), start / rate, end / rate, labels.get(key, label), score)
+        for name, start, end, label, score in intervals
+        if (key := label.casefold()) != "background"
     ]
 
 
@@ -65,17 +68,11 @@ def evaluate_files(
         truth = choose_subset(subsets, settings.subset, given.recordings, "--subset")
     names = resolve(given.recordings, truth.recordings)
 
-    labels, rate = _spellings(truth), settings.fps or 1
-    annotated = [
-        interval._replace(start=interval.start / rate, end=interval.end / rate)
-        for interval in _respelled(truth.intervals, labels)
-    ]
+    labels = _spellings(truth)
+    annotated = _restated(truth.intervals, labels, {}, settings.fps or 1)
     true = [interval for interval in annotated if interval.label.casefold() != AMBIGUOUS]
     ambiguous = [interval for interval in annotated if interval.label.casefold() == AMBIGUOUS]
-    found = [
-        interval._replace(recording=names.get(interval.recording, interval.recording))
-        for interval in _respelled(given.intervals, labels)
-    ]
+    found = _restated(given.intervals, labels, names, 1)
     if not true:
         raise UserError(f"{annotations}: holds no true instance; give annotations to score against")
     if found and not names:

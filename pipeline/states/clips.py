@@ -50,9 +50,13 @@ class Labelling:
     states: Ints  # for each tracklet: 1, 2, or 0 for none
 
 
+def window_count(frames: int, fps: float, seconds: float) -> int:
+    return -(-frames // max(1, round(seconds * fps)))
+
+
 def window_means(frames: Floats, fps: float, seconds: float) -> tuple[Floats, Floats]:
     """The mean and the span of each window. Lengths differ by a frame at most."""
-    count = -(-len(frames) // max(1, round(seconds * fps)))
+    count = window_count(len(frames), fps, seconds)
     edges = np.arange(count + 1) * len(frames) // count
     sums = np.add.reduceat(frames, edges[:-1], dtype=np.float64)
     return sums / np.diff(edges)[:, None], np.column_stack([edges[:-1], edges[1:]]) / fps

@@ -32,10 +32,6 @@ class Half:
         labels = self.labels + step * direction.labels
         return type(self)(self.ridge, labels, self.residuals + step * direction.residuals)
 
-    def relabelled(self, labels: Floats) -> Self:
-        """The work grows with the number of labels that differ."""
-        return self.moved(self.at(self.ridge, labels - self.labels), 1)
-
     @property
     def cost(self) -> float:
         return float(np.vdot(self.labels, self.residuals)) / len(self.labels)
@@ -49,13 +45,34 @@ class Half:
         return self.labels - self.residuals
 
 
+@dataclass(frozen=True, eq=False)
+class Rounded:
+    """Labels of which only the cost is wanted, so that no residuals are computed."""
+
+    ridge: Ridge
+    labels: Floats
+    sketch: Floats
+
+    @classmethod
+    def at(cls, ridge: Ridge, labels: Floats) -> Self:
+        return cls(ridge, labels, ridge.sketch(labels))
+
+    def relabelled(self, labels: Floats) -> Self:
+        """The work grows with the number of labels that differ."""
+        return type(self)(self.ridge, labels, self.sketch + self.ridge.sketch(labels - self.labels))
+
+    @property
+    def cost(self) -> float:
+        return self.ridge.cost(self.labels, self.sketch)
+
+
 @dataclass(frozen=True)
 class Objective:
     coupling: Coupling
     alpha: float
     beta: float
 
-    def value(self, actions: Half, states: Half) -> float:
+    def value(self, actions: Half | Rounded, states: Half | Rounded) -> float:
         """h is a quadratic form, so at a direction this is the curvature along it."""
         gaps = self.coupling.cost(actions.labels, states.labels)
         return self.alpha * actions.cost + (1 - self.alpha) * states.cost + self.beta * gaps

@@ -9,7 +9,7 @@ from pipeline.data.table import Columns
 from pipeline.data.unlabelled import read_unlabelled
 from pipeline.errors import UserError, reading, some
 from pipeline.output import OutputFolder
-from pipeline.states.clips import Clip
+from pipeline.states.clips import Clip, window_count
 from pipeline.states.config import StatesConfig
 from pipeline.states.limits import check_clip, check_total
 
@@ -34,14 +34,14 @@ def read_sequences(
             note("no rate is known, so times are frame numbers; set data.fps for seconds")
         elif missing := [name for name in files if name not in read.fps]:
             raise UserError(f"only some clips state their rate, not {some(missing)}; set data.fps")
-        clips, values = [], 0
+        rates = {name: read.fps.get(name, 1 / data.samples_a_frame) for name in files}
+        windows = 0
         for name, frames in read.features.items():
-            rate = read.fps.get(name, 1 / data.samples_a_frame)
-            clip = Clip.from_sequence(name, frames, rate, *lengths)
+            counts = [window_count(len(frames), rates[name], seconds) for seconds in lengths]
             with reading(files[name], "export it again"):
-                check_clip(len(clip.action_times), len(clip.tracklet_spans))
-            values += clip.action_features.size + clip.tracklet_features.size
-            check_total(values)
-            clips.append(clip)
+                check_clip(*counts)
+            windows += sum(counts)
+        check_total(windows * read.columns.width)
+        clips = [Clip.from_sequence(n, x, rates[n], *lengths) for n, x in read.features.items()]
     width, unit = read.columns.width, "seconds" if read.fps else "frames"
     return clips, Form((width, width), unit, read.columns.names)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.console import track
 from pipeline.segments import Floats
-from pipeline.states.objective import Half, JointRounding, Objective
+from pipeline.states.objective import Half, JointRounding, Objective, Rounded
 from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
 
@@ -21,7 +21,7 @@ Pair = tuple[Half, Half]  # actions, states
 @dataclass(frozen=True)
 class Solution:
     relaxed: Pair  # the iterate whose classifiers round best
-    rounded: Pair
+    rounded: tuple[Rounded, Rounded]
     objective: float  # of the rounding
     curves: dict[str, list[float]]  # a value for each step
 
@@ -66,7 +66,7 @@ def solve(
 
     def round_jointly(relaxed: Pair) -> Solution:
         actions, states = rounding(oracles, relaxed[0].scores, relaxed[1].scores)
-        rounded = Half.at(ridges[0], actions), Half.at(ridges[1], states)
+        rounded = Rounded.at(ridges[0], actions), Rounded.at(ridges[1], states)
         return Solution(relaxed, rounded, objective.value(*rounded), curves)
 
     best = round_jointly(point)

@@ -4,9 +4,11 @@ stages:
     cmd: PYTHONPATH=../.. python -m stages.classify.generate
     deps:
       - ../../pipeline/config.py
+      - ../../pipeline/console.py
       - ../../pipeline/errors.py
       - ../../pipeline/files.py
       - ../../pipeline/parameters.py
+      - ../../pipeline/startup.py
       - ../../pipeline/video/classify/config.py
       - ../../pipeline/video/classify/demo.py
       - ../../pipeline/video/reading.py
@@ -37,6 +39,7 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/classify/clips.py
@@ -81,6 +84,7 @@ stages:
       - ../../pipeline/parameters.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/classify/clips.py

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.files import write_json
 from pipeline.video.classify.testing import evaluate_files
 from stages.classify.common import MODEL, load
 from stages.side import side_tracker
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         config = load()
         held_out = config.data.held_out
         result = evaluate_files(MODEL, config.clips, held_out, None, config, side_tracker())

@@ -12,6 +12,7 @@ stages:
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - common.py
       - generate.py
     outs: [output/demo]
@@ -77,6 +78,7 @@ stages:
       - ../../pipeline/report/page.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../side.py
@@ -153,6 +155,7 @@ stages:
       - ../../pipeline/report/page.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/threads.py
       - ../../pipeline/tracking.py
       - ../side.py
@@ -194,6 +197,7 @@ stages:
       - ../../pipeline/localization/truth.py
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/tracking.py
       - ../side.py
       - common.py

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.files import write_json
 from pipeline.localization.evaluation import evaluate_files
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         config, scores = load_config(), {}
         if config.paths.annotations:
             annotations, detections = Path(config.paths.annotations), OUTPUT / "detections"

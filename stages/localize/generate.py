@@ -1,9 +1,9 @@
 """Write the synthetic data that the pipeline uses while no path is set."""
 
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.localization.demo import write_demo
 from stages.localize.common import DEMO
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         write_demo(DEMO)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pipeline.console import note, one_line_errors
+from pipeline.console import note, program
 from pipeline.localization.workflow import PREDICTING, predict_files
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         config = load_config()
         data, settings = (
             Path(str(config.paths.test or config.paths.train)),

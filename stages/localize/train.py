@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.localization.workflow import train_files
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         config = load_config()
         data, tags = Path(str(config.paths.train)), Path(str(config.paths.tags))
         train_files(data, tags, OUTPUT / "model", config, side_tracker())

@@ -15,6 +15,7 @@ stages:
       - ../../pipeline/files.py
       - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/states/archives.py
       - ../../pipeline/states/clips.py
       - ../../pipeline/states/limits.py
@@ -68,6 +69,7 @@ stages:
       - ../../pipeline/report/page.py
       - ../../pipeline/scores.py
       - ../../pipeline/segments.py
+      - ../../pipeline/startup.py
       - ../../pipeline/states/archives.py
       - ../../pipeline/states/baselines.py
       - ../../pipeline/states/boxes.py

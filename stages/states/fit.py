@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.console import one_line_errors
+from pipeline.console import program
 from pipeline.files import write_json
 from pipeline.states.config import StatesConfig
 from pipeline.states.workflow import fit_clips
@@ -10,7 +10,7 @@ from stages.side import side_tracker
 from stages.states.generate import SYNTHETIC
 
 if __name__ == "__main__":
-    with one_line_errors():
+    with program():
         config = StatesConfig.load(Path("params.yaml"))
         clips = Path(config.data.root or SYNTHETIC)
         if config.data.root is None and config.data.truth is None:
