@@ -198,6 +198,10 @@ class Run(Workers):
         None, optional(matching(r"\w+://\S+", "use a Dask address such as tcp://host:8786"))
     )
 
+    def threads_for(self, jobs: int) -> int:
+        """Fewer jobs than workers share the spare cores."""
+        return 1 if self.scheduler else max(1, self.workers // max(1, jobs))
+
 
 @dataclass(frozen=True)
 class Config(Parameters):

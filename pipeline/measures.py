@@ -9,13 +9,7 @@ import numpy as np
 
 from pipeline.decoding.chains import count_moves, learned_chain
 from pipeline.models.codes.codebook import fit_centres, held_out_scores
-from pipeline.models.codes.corpus import (
-    Corpus,
-    one_hot,
-    run_bounds,
-    spread_sample,
-    unit_rows,
-)
+from pipeline.models.codes.corpus import Corpus, one_hot, run_bounds, spread_sample, unit_rows
 from pipeline.models.codes.front_end import SAMPLE_RECORDINGS, fit_front_end
 from pipeline.scores import frames_per_tick
 from pipeline.segments import Floats, Ints, Segments

@@ -63,28 +63,34 @@ class OutputFolder:
     def _written(self) -> dict[str, list[str]]:
         return read_json(self._ledger) if self._ledger.exists() else {}
 
-    def check_replaceable(self, names: Iterable[str], new: Mapping[str, str] | None = None) -> None:
+    def check_replaceable(
+        self, names: Iterable[str], new: Mapping[str, str] | None = None
+    ) -> dict[str, str]:
+        """Returns the hashes of those that exist."""
         written = self._written()
-        for name in names:
-            path = self.root / name
-            if path.exists() and _hash(path) not in [*written.get(name, []), (new or {}).get(name)]:
+        found = {name: _hash(self.root / name) for name in names if (self.root / name).exists()}
+        for name, value in found.items():
+            if value not in [*written.get(name, []), (new or {}).get(name)]:
                 raise UserError(
-                    f"{path} is not as hvq wrote it and would be lost; "
+                    f"{self.root / name} is not as hvq wrote it and would be lost; "
                     "move it, or choose another --out"
                 )
+        return found
 
     def write(
         self, files: Mapping[str, Content], outdated: Callable[[str], bool] = lambda name: False
     ) -> None:
         """Write files by relative name, and remove the `outdated` ones among our earlier files."""
         hashes = {name: _hash(content) for name, content in files.items()}
-        self.check_replaceable(files, hashes)
+        present = self.check_replaceable(files, hashes)
         written = self._written()
         # Until all is written a file may be the old or the new one, and both are ours.
         write_json(
             self._ledger, written | {n: [*written.get(n, []), h] for n, h in hashes.items()}, None
         )
         for name, content in files.items():
+            if present.get(name) == hashes[name]:
+                continue
             with (
                 _opened(content) as source,
                 whole(self.root / name) as partial,

@@ -109,9 +109,8 @@ class Segmenter:
                     _features(recording, config, columns, sequences[0].shape[1] if index else None)
                 )
         steps = requested_steps(config, "this activity", None)
-        trained = train_activity(
-            sequences, config, steps, config.seed, find_devices(config.train.device)[0]
-        )
+        device = find_devices(config.train.device)[0]
+        trained = train_activity(sequences, config, steps, config.seed, device, config.run.workers)
         self._adopt(replace(trained.model, columns=columns))
         self.labels_ = [self._decode(scores, config).steps.to_frames() for scores in trained.scores]
         return self

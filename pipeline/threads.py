@@ -1,18 +1,28 @@
 """One thread a job: results then do not depend on the number of cores or of workers."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib import import_module
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
 
 
 @lru_cache(1)
 def _libraries(modules: int) -> ThreadpoolController:
     """Finding them takes longer than labelling a short recording, so only imports renew it."""
     return ThreadpoolController()
+
+
+def side_by_side(tasks: Sequence[Callable[[], Result]], threads: int) -> list[Result]:
+    """Spread tasks over a job's spare cores. Each uses one, so their number changes no result."""
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda task: task(), tasks))
 
 
 @contextmanager

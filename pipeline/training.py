@@ -70,6 +70,7 @@ def train_activity(
     steps: int | None,
     seed: int,
     device: str,
+    threads: int = 1,
     on_epoch: Callable[[Trained], None] | None = None,
 ) -> Trained:
     name = config.train.method
@@ -87,7 +88,7 @@ def train_activity(
         if steps is None:
             from pipeline.models.codes.step_count import choose_steps
 
-            steps, curve = choose_steps(sequences, config.train.pooling)
+            steps, curve = choose_steps(sequences, config.train.pooling, threads)
         settings = Settings(
             codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
             seed,
@@ -97,6 +98,7 @@ def train_activity(
             config.asot.preset,
             device,
             config.train.pooling or frames_per_tick(sequences, steps),
+            threads,
         )
         return finish(
             method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))

@@ -56,7 +56,7 @@ def posteriors(scores: Floats, bounds: Ints, chain: Chain) -> tuple[Floats, Floa
     return shares, moves, log_likelihood + float(best.sum(dtype=np.float64))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _forward_backward(
     evidence: Floats, bounds: Ints, start: Floats, move: Floats, end: Floats
 ) -> tuple[Floats, Floats, float]:

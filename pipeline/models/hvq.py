@@ -40,7 +40,7 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
     corpus = Corpus.join(pooled)
     sample = Corpus.join([pooled[i] for i in spread_sample(len(pooled), SAMPLE_RECORDINGS)])
 
-    finding = search(sample, settings.steps, settings.order, rng)
+    finding = search(sample, settings.steps, settings.order, rng, settings.threads)
     labels, hierarchy = nest(corpus, _assign_steps(corpus, finding, settings), settings.sizes)
     shares, code_steps = one_hot(labels, len(hierarchy)), hierarchy[:, -1]
     if finding.chained:

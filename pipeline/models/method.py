@@ -24,6 +24,7 @@ class Settings:
     asot_preset: str = "50salads"
     device: str = "cpu"
     pooling: int = 1  # frames a tick
+    threads: int = 1  # that the job may use; results do not depend on it
 
     @property
     def steps(self) -> int:

@@ -153,7 +153,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
         output.write({INDEX: index.to_bytes()} | find_label_files(videos), lambda f: f not in kept)
 
         waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
-        threads = 1 if run.scheduler else max(1, run.workers // max(1, len(waiting)))
+        threads = run.threads_for(len(waiting))
         jobs = [
             Job(name, found[name], keys[name], settings, recipe, device, n, scratch, threads)
             for n, name in enumerate(waiting)

@@ -34,6 +34,7 @@ class Job:
     seed: int
     entry: Path  # in the cache
     number: int = 0  # jobs take the GPUs in turn
+    threads: int = 1
 
 
 def _train(job: Job) -> None:
@@ -51,7 +52,13 @@ def _train(job: Job) -> None:
 
             on_epoch = save_epoch if job.config.train.curves else None
             trained = train_activity(
-                job.store.sequences(), job.config, job.steps, job.seed, device, on_epoch
+                job.store.sequences(),
+                job.config,
+                job.steps,
+                job.seed,
+                device,
+                job.threads,
+                on_epoch,
             )
             save_trained(partial, trained.model, trained.scores)
             codes = len(trained.model.structure.hierarchy)
@@ -98,7 +105,8 @@ def train(config: Config, workspace: Workspace, log: Log) -> None:
     )
     if len(waiting) < len(jobs):
         note(f"{len(jobs) - len(waiting)} of {len(jobs)} models come from the cache")
-    numbered = [replace(job, number=number) for number, job in enumerate(waiting)]
+    threads = config.run.threads_for(len(waiting))
+    numbered = [replace(job, number=number, threads=threads) for number, job in enumerate(waiting)]
     list(run_jobs(_train, numbered, "Training", config.run.workers, config.run.scheduler))
 
     index: dict[str, list[dict[str, int | str]]] = {}

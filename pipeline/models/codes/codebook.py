@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.decoding.chains import count_moves, learned_chain, posteriors
-from pipeline.models.codes.corpus import (
-    Corpus,
-)
+from pipeline.models.codes.corpus import Corpus
 from pipeline.scores import Chain
 from pipeline.segments import Floats, Ints
 

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.models.codes.corpus import (
-    Corpus,
-    run_bounds,
-)
+from pipeline.models.codes.corpus import Corpus, run_bounds
 from pipeline.segments import Floats, Ints
 
 

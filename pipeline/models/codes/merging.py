@@ -14,19 +14,29 @@ def merge(codebook: Codebook, count: int) -> Ints:
     centres, moves = codebook.centres.astype(np.float64), codebook.moves.copy()
     sizes = codebook.shares.sum(axis=0, dtype=np.float64) + 1e-6
     parents = np.arange(len(sizes))
+    distances = np.stack([((centre - centres) ** 2).sum(axis=1) for centre in centres])
+    # Kept up to date, since computing them afresh for each merge would take n⁴ operations.
+    pooled = np.stack([_pooling_gains(moves, code) for code in parents])
     while len(sizes) > count:
-        distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
         cost = 0.5 * distances * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
         # Codes that keep handing over to each other are parts of one step, even if they differ.
-        cost -= MERGE_MOVE_WEIGHT * _move_gain(moves)
+        cost -= MERGE_MOVE_WEIGHT * _move_gain(moves, pooled)
         np.fill_diagonal(cost, np.inf)
         kept, gone = sorted(np.unravel_index(cost.argmin(), cost.shape))
         centres[kept] = np.average(centres[[kept, gone]], axis=0, weights=sizes[[kept, gone]])
         sizes[kept] += sizes[gone]
+        for table in (moves, moves.T):
+            first, second = table[:, kept], table[:, gone]
+            pooled += _pairs(first + second) - _pairs(first) - _pairs(second)
         moves[kept] += moves[gone]
         moves[:, kept] += moves[:, gone]
         centres, sizes = np.delete(centres, gone, axis=0), np.delete(sizes, gone)
-        moves = np.delete(np.delete(moves, gone, axis=0), gone, axis=1)
+        moves, pooled, distances = (
+            np.delete(np.delete(table, gone, axis=0), gone, axis=1)
+            for table in (moves, pooled, distances)
+        )
+        distances[kept] = distances[:, kept] = ((centres[kept] - centres) ** 2).sum(axis=1)
+        pooled[kept] = pooled[:, kept] = _pooling_gains(moves, kept)
         parents[parents == gone] = kept
         parents[parents > gone] -= 1
     return parents
@@ -54,17 +64,25 @@ def cut_chain(chain: Codebook, steps: int) -> Ints:
     return np.searchsorted(cuts[::-1], np.arange(count), "right")
 
 
-def _move_gain(moves: Floats) -> Floats:
+def _joined(*counts: Floats) -> Floats:
+    """What these counts gain in log-likelihood by being counted as one."""
+    total = sum(counts)
+    return total * np.log(total + 1e-12) - sum(c * np.log(c + 1e-12) for c in counts)
+
+
+def _pairs(counts: Floats) -> Floats:
+    return _joined(counts[:, None], counts)
+
+
+def _pooling_gains(moves: Floats, code: int) -> Floats:
+    """The gain from joining this code's row and column of moves with each other code's."""
+    return _joined(moves[code], moves).sum(axis=1) + _joined(moves[:, code], moves.T).sum(axis=1)
+
+
+def _move_gain(moves: Floats, pooled: Floats) -> Floats:
     """For each pair of codes, the change in the moves' log-likelihood if they became one."""
-
-    def joined(*counts: Floats) -> Floats:
-        total = sum(counts)
-        return total * np.log(total + 1e-12) - sum(c * np.log(c + 1e-12) for c in counts)
-
-    stays, leaving = np.diag(moves), moves.sum(axis=1)
-    gain = joined(stays[:, None], stays, moves, moves.T) - joined(leaving[:, None], leaving)
-    for table in (moves, moves.T):
-        # Moves to or from third codes: all columns but the pair's own two.
-        gain += joined(table[:, None], table).sum(axis=2)
-        gain -= joined(stays[:, None], table.T) + joined(table, stays)
-    return gain
+    stays = np.diag(moves)
+    within = _joined(stays[:, None], stays, moves, moves.T) - _pairs(moves.sum(axis=1))
+    # Moves to or from third codes are all of `pooled` but the pair's own.
+    own = _joined(stays[:, None], moves) + _joined(stays[:, None], moves.T)
+    return within + pooled - own - own.T

@@ -1,19 +1,16 @@
 """Find the steps without labels: as recurring states, or as stretches of one fixed sequence."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pipeline.decoding.chains import ordered_chain
 from pipeline.models.codes.codebook import Codebook, refine
-from pipeline.models.codes.corpus import (
-    Corpus,
-    moving_average,
-    one_hot,
-    unit_rows,
-)
+from pipeline.models.codes.corpus import Corpus, moving_average, one_hot, unit_rows
 from pipeline.models.codes.merging import merge
 from pipeline.segments import Floats, Ints
+from pipeline.threads import side_by_side
 
 TIME_STARTS = (2, 3)  # codes per step, for each start from an equal split
 CLUSTER_STARTS = (2, 2, 2, 3, 3, 3)  # codes per step, for each start from k-means
@@ -31,22 +28,25 @@ class Finding:
     chained: bool  # whether its codes are a chain, and not the steps themselves
 
 
-def search(corpus: Corpus, steps: int, order: str, rng: np.random.Generator) -> Finding:
+def search(
+    corpus: Corpus, steps: int, order: str, rng: np.random.Generator, threads: int = 1
+) -> Finding:
     """Fit steps from several starts, keep one, and judge whether it can be trusted."""
-    from_time = [fit_candidate(corpus, by_time(corpus, n * steps), steps) for n in TIME_STARTS]
-    from_clusters = [
-        fit_candidate(corpus, by_cluster(corpus, n * steps, rng), steps) for n in CLUSTER_STARTS
-    ]
-    candidates = from_time + from_clusters
+    starts = [by_time(corpus, n * steps) for n in TIME_STARTS]
+    starts += [by_cluster(corpus, n * steps, rng) for n in CLUSTER_STARTS]
+    chaining = [] if order == "free" else [partial(fit_chain, corpus, steps)]
+    fitting = [partial(fit_candidate, corpus, start, steps) for start in starts]
+    fitted = side_by_side([*chaining, *fitting], threads)
+    chains, candidates = fitted[: len(chaining)], fitted[len(chaining) :]
     overlaps = np.array([[overlap(a.shares, b.shares) for b in candidates] for a in candidates])
     # The most typical candidate, since the likeliest tends to split a varied step in two.
     typical = candidates[overlaps.sum(axis=1).argmax()]
-    agreement = float(overlaps[: len(from_time), len(from_time) :].mean())
+    agreement = float(overlaps[: len(TIME_STARTS), len(TIME_STARTS) :].mean())
     # If the outcome depends on the start, the features alone do not define the steps. So the
     # lower the agreement, the less a chain has to explain to be preferred.
     bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
-    if order != "free" and (chain := fit_chain(corpus, steps)).log_likelihood > bar:
-        return Finding(chain, chained=True)
+    if chains and chains[0].log_likelihood > bar:
+        return Finding(chains[0], chained=True)
     return Finding(typical, chained=False)
 
 
