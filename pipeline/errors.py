@@ -1,5 +1,6 @@
 """The one kind of error that users are meant to see."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -30,3 +31,15 @@ def reading(path: object, cure: str) -> Iterator[None]:
         raise UserError(f"{path}: {error}") from None
     except Exception as error:
         raise UserError(f"{path}: cannot be read ({first_line(error)}); {cure}") from error
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Name the place in an error of the system's that names none, as a full disk's does not."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename:
+            raise
+        cause = error.strerror or first_line(error)
+        raise OSError(error.errno or errno.EIO, cause, str(path)) from error

@@ -9,12 +9,14 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from pipeline.errors import UserError, reading
+from pipeline.errors import UserError, reading, writing
 
 PACKAGE = Path(__file__).parent
 PRIVATE = ".hvq"  # in every output folder: caches, and the hash of each file that was written
+PARTIAL = ".partial-"  # starts the name of whatever is still being written
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -36,21 +38,38 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def remove_partials(*folders: Path) -> None:
+    """What killed commands left. Nothing else may be writing in these folders."""
+    for partial in [path for folder in folders for path in folder.glob(f"{PARTIAL}*")]:
+        remove(partial)
+
+
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling to write a file or folder at; it replaces `path` on success."""
+def whole(path: Path, locked: bool = False) -> Iterator[Path]:
+    """Yield a hidden sibling to write a file or folder at; it replaces `path` on success.
+
+    For a caller that has `locked` out other writers, it also replaces what a killed one left.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex}")
+    partial = path.with_name(PARTIAL + (path.name if locked else uuid.uuid4().hex))
+    if locked:
+        remove(partial)
     try:
-        yield partial
+        with writing(path):
+            yield partial
         if partial.is_dir():
             remove(path)
         partial.replace(path)
-    except OSError as error:
-        error.filename = error.filename or str(path)  # a full disk names no file itself
-        raise
     finally:
         remove(partial)
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """A hidden temporary folder, on the disk where its content is headed."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with writing(parent), TemporaryDirectory(prefix=PARTIAL, dir=parent.resolve()) as folder:
+        yield Path(folder)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -75,8 +94,8 @@ def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
     write_text(path, json_text(value, indent))
 
 
-def read_json(path: Path) -> Any:
-    with reading(path, "run the command that writes it again"):
+def read_json(path: Path, cure: str = "run the command that writes it again") -> Any:
+    with reading(path, cure):
         return json.loads(path.read_bytes())
 
 

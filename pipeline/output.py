@@ -4,14 +4,20 @@ import hashlib
 import io
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
 from pipeline.errors import UserError
-from pipeline.files import PRIVATE, read_json, remove, whole, write_json
+from pipeline.files import (
+    PRIVATE,
+    read_json,
+    remove_partials,
+    scratch_in,
+    whole,
+    write_json,
+)
 
 Content = bytes | Path
 
@@ -45,23 +51,19 @@ class OutputFolder:
                 f"another command is writing to {self.root}; wait, or choose another --out"
             ) from None
         try:
-            # Nothing else is running here, so these were left by a command that was killed.
-            folders = {(self.root / name).parent for name in self._written()}
-            partials = [path for folder in folders for path in folder.glob(".partial-*")]
-            for partial in [*partials, *self.private.glob("**/.partial-*")]:
-                remove(partial)
+            folders = {name.rpartition("/")[0] for name in self._written()}
+            remove_partials(*(self.root / name for name in folders), *self.private.glob("**/"))
             yield
         finally:
             lock.release()
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A temporary folder on the same disk. Hold the lock while you use it."""
-        with TemporaryDirectory(prefix=".partial-", dir=self.private.resolve()) as folder:
-            yield Path(folder)
+    def scratch(self) -> AbstractContextManager[Path]:
+        """Hold the lock while you use it."""
+        return scratch_in(self.private)
 
     def _written(self) -> dict[str, list[str]]:
-        return read_json(self._ledger) if self._ledger.exists() else {}
+        cure = "without it no file here can be safely replaced, so choose another --out"
+        return read_json(self._ledger, cure) if self._ledger.exists() else {}
 
     def check_replaceable(
         self, names: Iterable[str], new: Mapping[str, str] | None = None

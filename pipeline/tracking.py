@@ -1,6 +1,7 @@
 """Logging to MLflow. No other module imports it."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,8 +13,10 @@ from typing import Any
 from filelock import FileLock
 
 from pipeline.errors import UserError, first_line
+from pipeline.files import whole
 
 SUMMARIES, STAGES = "hvq", "hvq-stages"  # experiments
+SQLITE = "sqlite:///"
 BATCH = 1000  # metrics that MLflow accepts at once
 
 
@@ -34,38 +37,52 @@ def _metric_name(key: str) -> str:
     return "/".join(cleaned)[:250]
 
 
+def _create_database(database: Path) -> None:
+    """Whole or not at all: MLflow never opens one whose migrations were interrupted."""
+    from mlflow import MlflowClient
+
+    # MLflow keeps the file open, and Windows can neither rename nor remove it then.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        fresh = Path(scratch) / database.name
+        MlflowClient(f"{SQLITE}{fresh}").search_experiments(max_results=1)
+        with whole(database, locked=True) as partial:
+            shutil.copyfile(fresh, partial)
+
+
 class Tracker:
     """The store is `home/mlflow.db` unless MLFLOW_TRACKING_URI is set."""
 
     def __init__(self, home: Path) -> None:
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # it logs what it raises
         try:
             from mlflow import MlflowClient
         except ImportError:
             raise UserError("mlflow is not installed; install it or pass --no-tracking") from None
 
-        home = home.resolve()
-        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{home / 'mlflow.db'}"
+        given, own = os.environ.get("MLFLOW_TRACKING_URI"), home.resolve() / "mlflow.db"
+        uri = given or f"{SQLITE}{own}"
+        self._store = "MLFLOW_TRACKING_URI" if given else str(own)  # an address may hold a password
         # A server keeps artifacts where it likes. A database would keep them in the current
         # folder, which for a queued experiment is a temporary one.
-        artifacts, lock = None, home / ".mlflow.lock"
-        if uri.startswith("sqlite:///"):
-            database = Path(uri.removeprefix("sqlite:///")).resolve()
-            artifacts, lock = database.with_name("mlruns"), database.with_name(".mlflow.lock")
-        self._artifacts, self._lock = artifacts, FileLock(lock)
+        database = Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
+        self._artifacts = database.with_name("mlruns") if database else None
+        self._lock = FileLock((database or own).with_name(".mlflow.lock"))
+        with self._storing(), self._lock:  # processes that create the database at once corrupt it
+            if not given and not own.exists():
+                _create_database(own)
+            self._client = MlflowClient(uri)
+            self._client.search_experiments(max_results=1)
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        """MLflow passes on whatever its database, server or artifact store raises."""
         try:
-            with self._lock:  # processes that create the database at once corrupt it
-                self._client = MlflowClient(uri)
-                self._client.search_experiments(max_results=1)
+            yield
         except Exception as error:
-            store = (
-                "MLFLOW_TRACKING_URI"
-                if os.environ.get("MLFLOW_TRACKING_URI")
-                else home / "mlflow.db"
-            )
+            cause = first_line(getattr(error.__cause__, "orig", error))  # the database's own words
             raise UserError(
-                f"{store}: MLflow cannot open this store ({first_line(error)}); use another"
+                f"{self._store}: MLflow cannot use this store ({cause}); make room, or use another"
             ) from error
 
     def _experiment(self, name: str) -> str:
@@ -81,39 +98,40 @@ class Tracker:
     @contextmanager
     def run(self, experiment: str, name: str, params: Mapping[str, Any], log: Log) -> Iterator[str]:
         """A run that logs `log` as it stands when the block ends, or is marked failed."""
-        from mlflow.entities import Metric, Param, RunTag
+        from mlflow.entities import Param
 
-        run_id = self._client.create_run(self._experiment(experiment), run_name=name).info.run_id
+        with self._storing():
+            run_id = self._client.create_run(
+                self._experiment(experiment), run_name=name
+            ).info.run_id
+            self._client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
         status, started = "FAILED", time.perf_counter()
         try:
-            self._client.log_batch(
-                run_id, params=[Param(key, str(value)) for key, value in params.items()]
-            )
             yield run_id
             log.metrics.setdefault("seconds", time.perf_counter() - started)
-            now = int(time.time() * 1000)
-            points = [(key, value, 0) for key, value in log.metrics.items()]
-            points += [
-                (key, value, n)
-                for key, curve in log.curves.items()
-                for n, value in enumerate(curve, 1)
-            ]
-            metrics = [
-                Metric(_metric_name(key), float(value), now, step) for key, value, step in points
-            ]
-            for start in range(0, len(metrics), BATCH):
-                self._client.log_batch(run_id, metrics[start : start + BATCH])
-            self._client.log_batch(
-                run_id, tags=[RunTag(key, value) for key, value in log.tags.items()]
-            )
-            for path in log.artifacts:
-                self._client.log_artifact(run_id, str(path))
+            with self._storing():
+                self._write(run_id, log)
             status = "FINISHED"
         except KeyboardInterrupt:
             status = "KILLED"
             raise
         finally:
-            self._client.set_terminated(run_id, status)
+            with self._storing():
+                self._client.set_terminated(run_id, status)
+
+    def _write(self, run_id: str, log: Log) -> None:
+        from mlflow.entities import Metric, RunTag
+
+        now = int(time.time() * 1000)
+        points = [(key, value, 0) for key, value in log.metrics.items()]
+        for key, curve in log.curves.items():
+            points += [(key, value, step) for step, value in enumerate(curve, 1)]
+        metrics = [Metric(_metric_name(key), float(value), now, n) for key, value, n in points]
+        for start in range(0, len(metrics), BATCH):
+            self._client.log_batch(run_id, metrics[start : start + BATCH])
+        self._client.log_batch(run_id, tags=[RunTag(*tag) for tag in log.tags.items()])
+        for path in log.artifacts:
+            self._client.log_artifact(run_id, str(path))
 
     def link_stages(self, outputs: Mapping[str, str], log: Log) -> None:
         """Point a summary at the latest run of each stage whose output has the given hash."""
@@ -133,7 +151,7 @@ class Tracker:
         from mlflow.models import Model
         from mlflow.pyfunc import add_to_model
 
-        with tempfile.TemporaryDirectory() as scratch:
+        with self._storing(), tempfile.TemporaryDirectory() as scratch:
             model = Model()
             add_to_model(model, loader_module="pipeline.serving", data="data")
             model.save(Path(scratch) / "MLmodel")

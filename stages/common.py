@@ -8,6 +8,7 @@ from pathlib import Path
 from pipeline.config import Config
 from pipeline.console import program
 from pipeline.data.catalogue import with_data_defaults
+from pipeline.files import remove_partials
 from pipeline.tracking import Tracker
 from pipeline.workflow.workspace import Stage, Workspace
 
@@ -34,6 +35,7 @@ def run_stage(
         borrow_compiled_kernels(checkout(), Path())
         retrain = os.environ.get("HVQ_RETRAIN") == "1"
         workspace = Workspace(Path("output"), Path("metrics"), checkout() / ".cache", retrain)
+        remove_partials(workspace.root, workspace.metrics)  # DVC runs one stage at a time here
         tracker = Tracker(checkout())
         stage.run(config, workspace, tracker)
         if then:

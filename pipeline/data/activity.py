@@ -1,6 +1,5 @@
 """Read all the feature files of one activity into a store, noting every problem on the way."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from pipeline.data.store import write_store
 from pipeline.data.table import Columns, Table, in_column_order, leading_clocks
 from pipeline.data.windows import window_width
 from pipeline.errors import UserError, reading, some
+from pipeline.files import scratch_in
 from pipeline.segments import Floats
 
 PARALLEL_BYTES = 50 * 2**20  # less text than this is parsed before a worker has started
@@ -81,10 +81,8 @@ def read_activity(
     findings = Findings()
     if expected and data.window:
         expected = replace(expected, width=expected.width // window_width(data.window))
-    store.parent.mkdir(parents=True, exist_ok=True)
     text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=store.parent) as scratch:
-        spills = Path(scratch).resolve()
+    with scratch_in(store.parent) as spills:
         results = Parallel(jobs if text_bytes > PARALLEL_BYTES else 1)(
             delayed(_parse)(path, data, sources.get(path), spills / f"{index}.npy")
             for index, path in enumerate(files.values())

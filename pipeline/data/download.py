@@ -2,7 +2,6 @@
 
 import os
 import tarfile
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from pipeline.data.catalogue import CATALOGUE, Archive
 from pipeline.data.hapt import convert_hapt
 from pipeline.data.layout import LABEL_FOLDERS, SUFFIXES, entries
 from pipeline.errors import UserError, first_line, reading
-from pipeline.files import whole
+from pipeline.files import scratch_in, whole
 
 RETRIES = 3
 TIMEOUT_SECONDS = 60
@@ -31,16 +30,13 @@ def fetch(name: str) -> Path:
         if root.is_dir():
             return root
         archives = [_download(archive, downloads) for archive in CATALOGUE[name].archives]
-        with (
-            tempfile.TemporaryDirectory(prefix=".partial-", dir=root.parent) as scratch,
-            whole(root) as partial,
-        ):
+        with whole(root, locked=True) as partial, scratch_in(partial) as scratch:
             for archive in archives:
-                _unpack(archive, Path(scratch) / archive.name)
+                _unpack(archive, scratch / archive.name)
             if name == "hapt":
-                convert_hapt(Path(scratch), partial)
+                convert_hapt(scratch, partial)
             else:
-                _arrange(Path(scratch), partial, name)
+                _arrange(scratch, partial, name)
             if not (partial / "features").is_dir():
                 raise UserError(
                     f"{archives[0]} holds no feature files; unpack and arrange it yourself, "

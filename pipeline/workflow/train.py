@@ -12,6 +12,7 @@ from pipeline.console import note
 from pipeline.data.store import FeatureStore
 from pipeline.errors import UserError
 from pipeline.files import (
+    files_under,
     read_json,
     remove,
     whole,
@@ -44,7 +45,7 @@ def _train(job: Job) -> None:
     with FileLock(job.entry.with_suffix(".lock")):
         if is_whole(job.entry):
             return
-        with whole(job.entry) as partial:
+        with whole(job.entry, locked=True) as partial:
 
             def save_epoch(state: Trained) -> None:
                 done = len(list(partial.glob("epochs/*")))
@@ -113,7 +114,10 @@ def train(config: Config, workspace: Workspace, log: Log) -> None:
     with whole(workspace / "trained") as partial:
         for job in jobs:
             activity = job.store.folder.name
-            shutil.copytree(job.entry, partial / activity / str(job.seed))
+            for file in files_under(job.entry):  # copytree would bury a full disk's error in a list
+                copy = partial / activity / str(job.seed) / file.relative_to(job.entry)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
             index.setdefault(activity, []).append(
                 {"seed": job.seed, "checksum": stored_checksum(job.entry)}
             )
