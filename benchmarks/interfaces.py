@@ -1,14 +1,17 @@
-"""Time and peak memory of every interface, on synthetic inputs that nothing was tuned on."""
+"""Time and peak memory of every interface on features, with synthetic inputs of five shapes."""
 
 import argparse
-import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.corpus import invented_segments, write_corpus
-from benchmarks.timing import HVQ, ROOT, header, row, seconds_of, timed_command
+from benchmarks.timing import HVQ, ROOT, cell, opening, print_columns
+from stages.common import borrow_compiled_kernels
 
 SHAPES = {  # recordings, frames, steps, width
     "5 short recordings": (5, 200, 4, 16),
@@ -24,63 +27,93 @@ pipeline.Segmenter(int(sys.argv[2])).fit(recordings).predict(recordings[0])
 """
 
 
-def copy_of_project(folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
-    return folder
-
-
-def opening(report):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page = browser.new_page()
-        return f"{seconds_of(lambda: page.goto(report.as_uri())):.1f}"
-
-
-def measure(work, data, steps):
-    def cell(*command, cwd=work):
-        return "{:.1f} / {:.1f}".format(*timed_command(*command, cwd=cwd))
-
-    for folder in ("out", "auto", "new"):
-        shutil.rmtree(work / folder, ignore_errors=True)
-    project = copy_of_project(work / "project")
+def repro(project, *changes):
+    """`dvc repro` after pairs of old and new text were exchanged in its parameters."""
     params = project / "params.yaml"
-
-    def repro(old="", new=""):
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
         params.write_text(params.read_text().replace(old, new, 1))
-        return cell("dvc", "repro", cwd=project)
+    return cell("dvc", "repro", cwd=project)
 
+
+def segmentation(work, data, segments):
+    hvq, project = partial(cell, *HVQ, cwd=work), work / "project"
     (work / "names.txt").write_text("0 first\n")
     return {
-        "`hvq check`": cell(*HVQ, "check", data),
-        "`hvq run`": cell(*HVQ, "run", data, "--out", "out"),
-        "`hvq run`, `data.steps=auto`": cell(
-            *HVQ, "run", data, "--out", "auto", "-S", "data.steps=auto"
+        "`hvq check`": hvq("check", data),
+        "`hvq run`": hvq("run", data, "--out", "out"),
+        "`hvq run`, `data.steps=auto`": hvq("run", data, "--out", "auto", "-Sdata.steps=auto"),
+        "`hvq predict`, one recording": hvq(
+            "predict", "out/models/a0", min(data.glob("features/*/*")), "--out", "new"
         ),
-        "`hvq predict`, one recording": cell(
-            *HVQ, "predict", "out/models/a0", min(data.glob("features/*/*")), "--out", "new"
+        "`hvq predict`, all": hvq("predict", "out/models/a0", data / "features/a0", "--out", "all"),
+        "`hvq evaluate`": hvq("evaluate", data, "out"),
+        "`hvq name`": hvq("name", "out", "names.txt"),
+        "`hvq export`": hvq("export", "out"),
+        "`hvq export --format elan`": hvq("export", "out", "--format", "elan", "--fps", 15),
+        "`hvq plot`": hvq("plot", "out", "--out", "bars.png"),
+        "`Segmenter.fit`": cell(
+            sys.executable, "-c", API, data, segments.label.nunique(), cwd=work
         ),
-        "`hvq evaluate`": cell(*HVQ, "evaluate", data, "out"),
-        "`hvq name`": cell(*HVQ, "name", "out", "names.txt"),
-        "`hvq export`": cell(*HVQ, "export", "out"),
-        "`hvq export --format elan`": cell(*HVQ, "export", "out", "--format", "elan", "--fps", 15),
-        "`hvq plot`": cell(*HVQ, "plot", "out", "--out", "bars.png"),
-        "`Segmenter.fit`": cell(sys.executable, "-c", API, data, steps),
         "Opening the report": opening(work / "out" / "report.html"),
-        "`dvc repro`": repro("root: .none", f"root: {data}"),
-        "`dvc repro`, nothing to do": repro(),
-        "`dvc repro`, another decoder": repro("method: fifa", "method: viterbi"),
+        "`dvc repro`": repro(project, "root: .none", f"root: {data}"),
+        "`dvc repro`, nothing to do": repro(project),
+        "`dvc repro`, another decoder": repro(project, "method: fifa", "method: viterbi"),
     }
+
+
+def localisation(work, data, segments):
+    hvq, tags = partial(cell, *HVQ, "localize", cwd=work), work / "tags.csv"
+    segments[["recording", "label"]].to_csv(tags, index=False)
+    paths = "train: .none", f"train: {data}", "tags: .none", f"tags: {tags}"
+    rate = "fps: null", "fps: 15"
+    return {
+        "`hvq localize train`": hvq(
+            "train", data, "--tags", tags, "--out", "cmcs", "-Sdata.fps=15"
+        ),
+        "`hvq localize predict`": hvq("predict", "cmcs", data, "--out", "found"),
+        "`hvq localize evaluate`": hvq("evaluate", data, "found", "--fps", 15),
+        "Opening its timelines": opening(work / "found" / "timeline.html"),
+        "`dvc repro` in `stages/localize`": repro(work / "project/stages/localize", *paths, *rate),
+    }
+
+
+def object_states(work, data, segments):
+    hvq, clips = partial(cell, *HVQ, "states", cwd=work), data / "features/a0"
+    fit = "fit", clips, "--out", "states", "-Sdata.fps=15"
+    if segments.stop.max() >= 1_000_000:
+        return {"`hvq states fit`": f"refused in {hvq(*fit, status=1)}"}
+    last = segments.groupby("recording").stop.max() / 15
+    thirds = (
+        pd.DataFrame({"start": last * n / 3, "stop": last * (n + 1) / 3, "label": label})
+        for n, label in enumerate(("before", "action", "after"))
+    )
+    pd.concat(thirds).to_csv(work / "thirds.csv")
+    changes = "root: .none", f"root: {clips}", "fps: null", "fps: 15"
+    return {
+        "`hvq states fit`": hvq(*fit),
+        "`hvq states predict`": hvq("predict", "states", clips, "--out", "more"),
+        "`hvq states evaluate`": hvq("evaluate", "thirds.csv", "states"),
+        "Opening its report": opening(work / "states" / "report.html"),
+        "`dvc repro` in `stages/states`": repro(work / "project/stages/states", *changes),
+    }
+
+
+FEATURES = {"segmentation": segmentation, "localize": localisation, "states": object_states}
+
+
+def measure(data, segments, features):
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        subprocess.run(["git", "clone", "--quiet", ROOT, work / "project"], check=True)
+        borrow_compiled_kernels(ROOT, work / "project")
+        return {k: v for name in features for k, v in FEATURES[name](work, data, segments).items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", type=Path, help="keep the generated data here (about 3 GB)")
+    parser.add_argument("--work", type=Path, help="keep the generated data here (about 1 GB)")
     parser.add_argument("--only", type=int, nargs="*", help="the columns to measure, from 0")
+    parser.add_argument("--features", nargs="*", choices=FEATURES, default=FEATURES)
     arguments = parser.parse_args()
     columns = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -88,12 +121,9 @@ def main():
         for number, (title, (count, frames, steps, width)) in enumerate(SHAPES.items()):
             if not arguments.only or number in arguments.only:
                 segments = invented_segments(1, count, frames, steps, seed=1)
-                columns[title] = measure(
-                    work, write_corpus(work / f"shape{number}", segments, width), steps
-                )
-    header("Seconds / peak GB", *columns)
-    for interface in next(iter(columns.values())):
-        row(interface, *(column[interface] for column in columns.values()))
+                data = write_corpus(work / f"shape{number}", segments, width)
+                columns[title] = measure(data, segments, arguments.features)
+    print_columns(columns)
 
 
 if __name__ == "__main__":

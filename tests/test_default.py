@@ -8,6 +8,8 @@ from benchmarks import accuracy
 from pipeline import Segmenter
 from pipeline.evaluation.scoring import match_and_score
 from pipeline.measures import label_free_measures
+from pipeline.models.codes.codebook import Codebook
+from pipeline.models.codes.merging import merge
 from pipeline.segments import Segments, equal_split
 
 
@@ -94,3 +96,26 @@ def test_new_people_score_like_those_trained_on(shared):
     predictions = Segmenter(12).fit(recordings[:45]).predict(recordings)
     frames = [truth.to_frames() for truth in truths]
     assert mof(frames[45:], predictions[45:]) > mof(frames[:45], predictions[:45]) - 5
+
+
+def test_spare_cores_change_nothing():
+    features, _ = from_transcripts(VARIED)
+    one, three = (Segmenter(params={"run.jobs": jobs}).fit(features).model_ for jobs in (1, 3))
+    np.testing.assert_equal(one.weights, three.weights)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_merging_at_once_equals_merging_one_pair_at_a_time(seed):
+    rng = np.random.default_rng(seed)
+    shares, moves = rng.dirichlet(np.ones(12), 80), rng.exponential(3, (12, 12))
+    codebook = Codebook(None, rng.normal(size=(12, 4)), shares, moves, None, 0)
+    expected, now = np.arange(12), codebook
+    for count in range(11, 3, -1):  # each of these merges starts from tables made afresh
+        parents = merge(now, count)
+        joining, sizes = np.eye(count)[parents], now.shares.sum(axis=0)
+        centres = (joining.T * sizes) @ now.centres / (sizes @ joining)[:, None]
+        now = Codebook(
+            None, centres, now.shares @ joining, joining.T @ now.moves @ joining, None, 0
+        )
+        expected = parents[expected]
+    assert merge(codebook, 4).tolist() == expected.tolist()

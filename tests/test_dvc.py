@@ -2,12 +2,14 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import shell, write_data
+from helpers import contents, shell, write_data
 
 from pipeline.config import Config
+from pipeline.video.classify.demo import write_demo
 
 ALL = ["download", "prepare", "train", "decode", "match", "evaluate", "report"]
 
@@ -104,7 +106,7 @@ def test_a_failed_stage_is_marked_and_says_why(project):
     ]
 
 
-def test_two_queued_experiments_land_in_the_one_store(project):
+def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(project, hvq):
     shell("dvc", "exp", "run", "--queue", "-S", "vq.codebooks=[3K,K],[12,6]", cwd=project)
     before = {run.info.run_id for run in runs(project, "hvq-stages")}
     shell("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
@@ -115,3 +117,24 @@ def test_two_queued_experiments_land_in_the_one_store(project):
         run.info.run_name for run in runs(project, "hvq-stages") if run.info.run_id not in before
     ]
     assert new.count("train") == 2 and "prepare" not in new
+    for run in summaries:
+        command = "run", run.data.params["data.root"], "--out", "alone", "--no-tracking"
+        sizes = f"vq.codebooks={run.data.params['vq.codebooks']}"
+        hvq(*command, "--params", project / "params.yaml", "-S", sizes)
+        logged = Path(run.info.artifact_uri, "models/data/data")
+        assert contents(logged) == contents(Path("alone/models/data"))
+
+
+def test_a_folder_of_videos_is_data_too(project, tmp_path):
+    write_demo(tmp_path / "films", training=2, testing=0)
+    settings = (
+        f"data.root={tmp_path / 'films/red-disc-left'}",
+        "extract.backbone=none",
+        "data.steps=2",
+    )
+    options = [f"-S{setting}" for setting in (*settings, "vq.codebooks=null")]
+    assert ran(project, "exp", "run", *options) == ALL
+    assert (project / "output/segments/red-disc-left/train_1.csv").read_text().count("\n") > 1
+    assert (tmp_path / "films/red-disc-left/train_1.mp4").as_uri() in (
+        project / "output/report.html"
+    ).read_text()

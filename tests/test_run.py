@@ -16,8 +16,6 @@ from pipeline.config import DECODERS, METHODS
 from pipeline.evaluation.metrics import KEYS
 from pipeline.output import OutputFolder
 
-STORED = ROOT / "tests" / "stored"
-
 
 @pytest.fixture
 def run(hvq):
@@ -281,27 +279,3 @@ def test_the_python_interface_explains_mistakes():
         Segmenter().predict(np.zeros((9, 2)))
     with pytest.raises(UserError, match="recording 1: has 3 features"):
         Segmenter(2).fit([np.ones((9, 2)), np.ones((9, 3))])
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_stored_models_of_format_1_still_predict(method):
-    features, _ = clear_recordings(count=1)
-    expected = json.loads((STORED / "stops.json").read_text())[method]
-    np.testing.assert_allclose(
-        Segmenter.load(STORED / method).segment(features[0]).steps.stops, expected, atol=1
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "change", "message"),
-    [
-        ("model.safetensors", lambda content: content[:-9], "damaged"),
-        ("model.json", lambda content: content[:-9], "cannot be read"),
-        ("model.json", lambda content: content.replace(b'"format": 1', b'"format": 99'), "upgrade"),
-    ],
-)
-def test_a_damaged_or_newer_model_is_refused(tmp_path, name, change, message):
-    path = shutil.copytree(STORED / "kmeans", tmp_path / "model") / name
-    path.write_bytes(change(path.read_bytes()))
-    with pytest.raises(UserError, match=message):
-        Segmenter.load(tmp_path / "model")

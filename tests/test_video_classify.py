@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ import torch
 from video_samples import encode, sliding
 
 from pipeline.video.classify import clips as storage
+from pipeline.video.classify import testing
+from pipeline.video.classify.config import Classify
 from pipeline.video.classify.demo import write_demo
 from pipeline.video.classify.inputs import stream_input, views
 from pipeline.video.classify.model import load_classifier
@@ -129,3 +132,16 @@ def test_wrong_settings_give_one_line_and_no_model(train, tmp_path, settings, mo
     error = train("model", settings, *more, status=1).stderr
     assert words in error and len(error.splitlines()) == 1
     assert not (tmp_path / "model/model.json").exists()
+
+
+@pytest.mark.parametrize("settings", ["", "model.bidirectional=true", "model.frames=3"])
+def test_a_long_video_is_scored_from_only_the_frames_that_are_seen(train, settings, monkeypatch):
+    train("model", f"{CNN_M} {settings}")
+    video = encode(Path("long.mp4"), sliding(120, height=64, width=64))
+    classifier, config = load_classifier(Path("model")), Classify.load(None, ["test.positions=2"])
+    fields, to_levels = [], storage.to_levels
+    monkeypatch.setattr(storage, "to_levels", lambda f: fields.append(1) or to_levels(f))
+    sparse = testing.score_video(classifier, video, config, 0)
+    assert len(fields) < 50
+    monkeypatch.setattr(testing, "rough_seconds", lambda _: 0)
+    np.testing.assert_equal(sparse, testing.score_video(classifier, video, config, 0))

@@ -97,7 +97,8 @@ def run_epochs(
             total += update(batch)
             count += 1
         loss = total.item() / count
-        if not (math.isfinite(loss) and all(w.isfinite().all() for w in optimiser.weights)):
+        unseen = optimiser.weights if epoch == epochs - 1 else []  # by any later loss
+        if not (math.isfinite(loss) and all(weight.isfinite().all() for weight in unseen)):
             raise UserError(f"training diverged; {cure}")
         yield loss
 

@@ -49,6 +49,7 @@ class Window:
         self.frames = 0
 
     def add(self, moment: Moment) -> None:
+        _ = moment.image  # made now, so that no full-size frame waits here
         self._moments.append(moment)
         self.frames += 1
 

@@ -23,6 +23,7 @@ from pipeline.video.files import with_model
 from pipeline.video.flow import flow_estimator, grey
 from pipeline.video.motion import describe_motion, where_changed
 from pipeline.video.reading import (
+    MAX_THREADS,
     Clock,
     Frame,
     Image,
@@ -39,7 +40,6 @@ FLOW_RATE = 12.5  # fields a second: over a single frame, slow motion is lost in
 MOTION_SMOOTHING = 3.0  # fields
 # Methods weigh all columns alike, so appearance gets no more of them than motion has.
 APPEARANCE_COLUMNS = 96
-MAX_THREADS = 4  # for one video's network; decoding keeps no more than these busy
 BLOCK = 1024  # rows written at a time
 
 
@@ -163,7 +163,7 @@ class Extractor:
         with open_stream(video) as stream:
             stated_fps, stated_frames = nominal_fps(stream), stream.frames or None
         frame_times = array("d")
-        frames = read_frames(video, max(side, FLOW_SIDE))
+        frames = read_frames(video, max(side, FLOW_SIDE), threads)
         for frame in track(frames, video.name, stated_frames):
             frame_times.append(frame.time)
             for part in parts:

@@ -21,6 +21,7 @@ Image = NDArray[np.uint8]  # height × width × 3, RGB
 CURE = "check that it plays, and copy or convert it again"
 USUAL_FPS = 25  # for a stream that states no rate
 MAX_ASPECT = 4  # a thinner frame is squeezed, so that scaling it up cannot exhaust memory
+MAX_THREADS = 4  # for one video; decoding gains little from more
 MAX_MISSING = 0.05  # of the stated duration; a video that lacks more is cut short
 
 
@@ -46,7 +47,9 @@ class Frame:
 
     @cached_property
     def image(self) -> Image:
-        return self._convert()
+        image = self._convert()
+        del self._convert  # which holds the full-size frame
+        return image
 
 
 class Converter:
@@ -69,13 +72,13 @@ class Converter:
 
 
 @contextmanager
-def open_stream(path: Path) -> Iterator[VideoStream]:
+def open_stream(path: Path, threads: int = 1) -> Iterator[VideoStream]:
     # An absolute path is never taken for an address, whatever colons its name has.
     with reading(path, CURE), av.open(str(path.absolute()), metadata_errors="ignore") as container:
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream):
             raise UserError("has no video track; remove it from the folder")
-        stream.codec_context.thread_count = 1  # videos run in parallel, not their frames
+        stream.codec_context.thread_count, stream.thread_type = min(threads, MAX_THREADS), "AUTO"
         yield stream
 
 
@@ -86,6 +89,12 @@ def packets(stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
 
 def nominal_fps(stream: VideoStream) -> float:
     return float(stream.guessed_rate or stream.average_rate or USUAL_FPS)
+
+
+def rough_seconds(path: Path) -> float:
+    """The length by the header or the bit rate, without decoding; 0 if neither tells."""
+    with open_stream(path) as stream:
+        return (cast(InputContainer, stream.container).duration or 0) / av.time_base
 
 
 def _stated_seconds(stream: VideoStream) -> float:
@@ -99,9 +108,9 @@ def _stated_seconds(stream: VideoStream) -> float:
     return 0
 
 
-def read_frames(path: Path, side: int | None = None) -> Iterator[Frame]:
+def read_frames(path: Path, side: int | None = None, threads: int = 1) -> Iterator[Frame]:
     """Every frame, scaled to a shorter side of `side` if given. Times always increase."""
-    with open_stream(path) as stream:
+    with open_stream(path, threads) as stream:
         interval = 1 / nominal_fps(stream)
         convert, origin, time, end = None, 0.0, -interval, 0.0
         for index, decoded in enumerate(

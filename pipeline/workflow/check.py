@@ -30,14 +30,13 @@ HEADER = (
 def _check_videos(videos: dict[str, Path]) -> tuple[float, list[str]]:
     """The seconds that the videos say they last, and those whose first frame cannot be read."""
     require_extra()
-    from pipeline.video.reading import open_stream, read_frames
+    from pipeline.video.reading import read_frames, rough_seconds
 
     seconds, problems = 0.0, []
     for path in videos.values():
         try:
             next(read_frames(path, 32))
-            with open_stream(path) as stream:
-                seconds += (stream.container.duration or 0) / 1e6  # type: ignore[attr-defined]
+            seconds += rough_seconds(path)
         except UserError as error:
             problems.append(str(error))
     return seconds, problems

@@ -16,7 +16,7 @@ def merge(codebook: Codebook, count: int) -> Ints:
     parents = np.arange(len(sizes))
     distances = np.stack([((centre - centres) ** 2).sum(axis=1) for centre in centres])
     # Kept up to date, since computing them afresh for each merge would take n⁴ operations.
-    pooled = np.stack([_pooling_gains(moves, code) for code in parents])
+    pooled = np.stack([_pooling_gains(moves, code) for code in range(len(moves))])
     while len(sizes) > count:
         cost = 0.5 * distances * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
         # Codes that keep handing over to each other are parts of one step, even if they differ.
@@ -36,7 +36,7 @@ def merge(codebook: Codebook, count: int) -> Ints:
             for table in (moves, pooled, distances)
         )
         distances[kept] = distances[:, kept] = ((centres[kept] - centres) ** 2).sum(axis=1)
-        pooled[kept] = pooled[:, kept] = _pooling_gains(moves, kept)
+        pooled[kept] = pooled[:, kept] = _pooling_gains(moves, int(kept))
         parents[parents == gone] = kept
         parents[parents > gone] -= 1
     return parents

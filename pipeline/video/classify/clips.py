@@ -1,7 +1,8 @@
 """Frames and flow as the networks see them: resampled, scaled, and kept as JPEG in a zip file."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 from zipfile import ZipFile, is_zipfile
@@ -13,7 +14,7 @@ from pipeline.files import digest, digest_code, whole
 from pipeline.segments import Floats
 from pipeline.video.classify.config import Design
 from pipeline.video.files import stamp
-from pipeline.video.flow import flow_estimator, from_levels, grey, to_levels
+from pipeline.video.flow import Estimator, flow_estimator, from_levels, grey, to_levels
 from pipeline.video.reading import Frame, Image, read_frames, scaled
 
 UNIT_SIDE = 256  # flow is in pixels of a frame with this shorter side, whatever the model's
@@ -30,47 +31,74 @@ class Clip(Protocol):
         """From frame `index` − 1 to `index`, or the other way. All zeros at frame 0."""
 
 
-@dataclass(frozen=True)
-class Moment:
-    image: Image
-    fields: list[Image]  # in 8-bit levels: forward, then backward, as far as the model needs them
-
-
 def source_side(design: Design) -> int:
     return max(design.side, LEAST_FLOW_SIDE)
 
 
-class Resampler:
-    """Turns a video's frames into moments at the model's rate and size."""
+@dataclass(frozen=True)
+class Moment:
+    """A frame at the model's rate and size. Nothing is computed until it is asked for."""
 
+    frame: Frame
+    previous: Frame | None
+    design: Design
+    estimate: Estimator
+
+    @cached_property
+    def image(self) -> Image:
+        return scaled(scaled(self.frame.image, source_side(self.design)), self.design.side)
+
+    @cached_property
+    def fields(self) -> list[Image]:
+        """In 8-bit levels: forward, then backward, as far as the model needs them."""
+        design, side = self.design, source_side(self.design)
+        before, after = (
+            grey(scaled(f.image, side)) for f in (self.previous or self.frame, self.frame)
+        )
+        directions = 0 if design.streams == "rgb" else 1 + design.bidirectional
+        fields = (
+            self.estimate(*pair) if self.previous else np.zeros((*after.shape, 2), np.float32)
+            for pair in [(before, after), (after, before)][:directions]
+        )
+        return [scaled(to_levels(f * np.float32(UNIT_SIDE / side)), design.side) for f in fields]
+
+
+class Resampler:
     def __init__(self, design: Design) -> None:
         self._design, self._estimate = design, flow_estimator(design.flow)
-        self._directions = 0 if design.streams == "rgb" else 1 + design.bidirectional
-        self._previous: Image | None = None
-        self.count = 0
+        self._previous: Frame | None = None
+        self._count = 0
 
     def moments(self, frame: Frame) -> Iterator[Moment]:
         """None for a frame that is dropped, and several for one that is repeated."""
-        design = self._design
-        while self.count < frame.time * design.fps + 0.5:
-            image = scaled(frame.image, source_side(design))
-            before, self._previous = self._previous, grey(image)
-            after = self._previous
-            pairs = [(before, after), (after, before)][: self._directions]
-            fields = [
-                np.zeros((*after.shape, 2), np.float32)
-                if a is None or b is None
-                else self._estimate(a, b) * np.float32(UNIT_SIDE / source_side(design))
-                for a, b in pairs
-            ]
-            self.count += 1
-            yield Moment(
-                scaled(image, design.side), [scaled(to_levels(f), design.side) for f in fields]
-            )
+        while self._count < frame.time * self._design.fps + 0.5:
+            yield Moment(frame, self._previous, self._design, self._estimate)
+            self._previous, self._count = frame, self._count + 1
+
+
+def read_moments(video: Path, design: Design, threads: int) -> Iterator[Moment]:
+    resampler, frames = Resampler(design), read_frames(video, source_side(design), threads)
+    return (m for frame in frames for m in resampler.moments(frame))
 
 
 def _jpeg(image: Image) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+
+
+def write_clip(
+    video: Path, design: Design, file: Path, wanted: Container[int] | None, threads: int
+) -> None:
+    """All of the video's moments, or those with the `wanted` numbers."""
+    cv2.setNumThreads(1)
+    with whole(file) as partial, ZipFile(partial, "w") as archive:
+        for index, moment in enumerate(read_moments(video, design, threads)):
+            if wanted is None or index in wanted:
+                bgr = np.ascontiguousarray(moment.image[..., ::-1])
+                archive.writestr(f"rgb/{index}.jpg", _jpeg(bgr))
+                for direction, levels in enumerate(moment.fields):
+                    dx_above_dy = np.vstack([levels[..., 0], levels[..., 1]])
+                    archive.writestr(f"flow{direction}/{index}.jpg", _jpeg(dx_above_dy))
+        archive.writestr("frames", str(index + 1))
 
 
 def store_clip(video: Path, design: Design, folder: Path) -> Path:
@@ -82,23 +110,14 @@ def store_clip(video: Path, design: Design, folder: Path) -> Path:
     key = digest(str(video.resolve()), stamp(video), recipe, design.streams == "rgb", code)
     file = folder / f"{key}.zip"
     if not is_zipfile(file):  # absent, or cut short
-        cv2.setNumThreads(1)
-        resampler = Resampler(design)
-        frames = read_frames(video, source_side(design))
-        with whole(file) as partial, ZipFile(partial, "w") as archive:
-            for index, moment in enumerate(m for f in frames for m in resampler.moments(f)):
-                bgr = np.ascontiguousarray(moment.image[..., ::-1])
-                archive.writestr(f"rgb/{index}.jpg", _jpeg(bgr))
-                for direction, levels in enumerate(moment.fields):
-                    dx_above_dy = np.vstack([levels[..., 0], levels[..., 1]])
-                    archive.writestr(f"flow{direction}/{index}.jpg", _jpeg(dx_above_dy))
+        write_clip(video, design, file, None, 1)
     return file
 
 
 class StoredClip(ZipFile):
     def __init__(self, file: Path) -> None:
         super().__init__(file)
-        self.frames = sum(name.startswith("rgb/") for name in self.namelist())
+        self.frames = int(self.read("frames"))
 
     def _decoded(self, name: str) -> Image:
         return np.asarray(

@@ -27,7 +27,7 @@ class Classifier:
 
     def to(self, device: str) -> "Classifier":
         for stream in self.streams.values():
-            stream.to(device).eval()
+            stream.to(device, memory_format=stream.layout).eval()  # type: ignore[call-overload]
         return self
 
     def files(self) -> dict[str, bytes]:

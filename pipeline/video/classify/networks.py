@@ -46,6 +46,7 @@ class Stream(nn.Module):
         super().__init__()
         self.design, self.stream, self.classes = design, stream, classes
         self.trunk = _trunk(design, stream, dropout, imagenet)
+        self.layout = torch.channels_last_3d if design.family == "i3d" else torch.channels_last
         self.dropout = nn.Dropout(dropout)
         self.heads = nn.ModuleList(nn.Linear(self.trunk.columns, count) for count in classes)
 
@@ -56,8 +57,7 @@ class Stream(nn.Module):
             x = x / 127.5 - 1 if self.stream == "rgb" else (x / BOUND).clamp(-1, 1)
         else:
             x = imagenet_scaled(x) if self.stream == "rgb" else x / FLOW_SCALE
-        layout = torch.channels_last_3d if x.dim() == 5 else torch.channels_last  # faster
-        return self.trunk(x.contiguous(memory_format=layout))
+        return self.trunk(x.contiguous(memory_format=self.layout))
 
     def forward(self, x: Tensor, task: int = 0) -> Tensor:
         return self.heads[task](self.features(x))

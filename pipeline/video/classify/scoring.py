@@ -8,38 +8,42 @@ from scipy.special import softmax
 
 from pipeline.segments import Floats
 from pipeline.video.classify.clips import Clip
-from pipeline.video.classify.config import Testing
+from pipeline.video.classify.config import Design, Testing
 from pipeline.video.classify.inputs import stream_input, views
 from pipeline.video.classify.model import Classifier
-from pipeline.video.classify.networks import Stream
 
 POSITIONS = 25
 LONGEST = 256  # frames that I3D takes at once; a longer clip is scored in equal parts
 Logits = dict[str, Floats]  # by stream: positions × views × classes
 
 
-def _windows(clip: Clip, stream: Stream, testing: Testing) -> tuple[list[int], int]:
+def _windows(frames: int, design: Design, testing: Testing) -> tuple[list[int], int]:
     """The centre of each window, and their length."""
-    design = stream.design
     if design.family == "i3d" and testing.positions is None:
-        count = -(-clip.frames // LONGEST)
-        length = max(design.frames, clip.frames // count)
+        count = max(1, -(-frames // LONGEST))
+        length = max(design.frames, frames // count)
     else:
         count, length = testing.positions or POSITIONS, design.frames
-    return [int((index + 0.5) * clip.frames / count) for index in range(count)], length
+    return [int((index + 0.5) * frames / count) for index in range(count)], length
+
+
+def frames_seen(frames: int, design: Design, testing: Testing) -> set[int]:
+    """Those that `clip_logits` may read, of a clip of this length."""
+    centres, length = _windows(frames, design, testing)
+    return {centre + n for centre in centres for n in range(-(length // 2), length // 2 + 2)}
 
 
 @torch.inference_mode()
 def clip_logits(classifier: Classifier, clip: Clip, testing: Testing, task: int = 0) -> Logits:
     design, logits = classifier.design, {}
     every = testing.views == "all" if testing.views else design.family == "two-stream"
+    centres, length = _windows(clip.frames, design, testing)
     for name, stream in classifier.streams.items():
-        device, rows = next(stream.parameters()).device, []
-        centres, length = _windows(clip, stream, testing)
-        for centre in centres:
+        device, rows = next(stream.parameters()).device, {}
+        for centre in set(centres):  # a short clip has the same ones several times
             batch = views(stream_input(clip, name, centre, length, design), name, design, every)
-            rows.append(stream(torch.from_numpy(batch).to(device), task).cpu().numpy())
-        logits[name] = np.stack(rows)
+            rows[centre] = stream(torch.from_numpy(batch).to(device), task).cpu().numpy()
+        logits[name] = np.stack([rows[centre] for centre in centres])
     return logits
 
 

@@ -12,11 +12,12 @@ from pipeline.errors import UserError
 from pipeline.models.devices import find_devices
 from pipeline.segments import Floats
 from pipeline.tracking import Log, Tracker, tracked
-from pipeline.video.classify.clips import StoredClip, store_clip
+from pipeline.video.classify.clips import StoredClip, read_moments, write_clip
 from pipeline.video.classify.config import EXPERIMENT, Classify
 from pipeline.video.classify.folders import fingerprint, labelled_clips
 from pipeline.video.classify.model import Classifier, load_classifier
-from pipeline.video.classify.scoring import Logits, class_scores, clip_logits
+from pipeline.video.classify.scoring import Logits, class_scores, clip_logits, frames_seen
+from pipeline.video.reading import rough_seconds
 
 
 def load_for_testing(model: Path, config: Classify) -> Classifier:
@@ -39,11 +40,16 @@ def task_classes(classifier: Classifier, task: str | None) -> tuple[int, list[st
 def score_video(
     classifier: Classifier, video: Path, config: Classify, task: int
 ) -> dict[str, Floats]:
+    design, threads, wanted = classifier.design, config.run.workers, None
+    rough = int(rough_seconds(video) * design.fps)
+    if rough > 2 * len(frames_seen(rough, design, config.test)):
+        # Counting the frames takes less than the flow between those that are never seen.
+        frames = sum(1 for _ in read_moments(video, design, threads))
+        wanted = frames_seen(frames, design, config.test)
     with TemporaryDirectory() as scratch:
-        logits = stored_logits(
-            classifier, store_clip(video, classifier.design, Path(scratch)), config, task
-        )
-    return class_scores(logits, classifier.design.family, None if task else classifier.svm)
+        write_clip(video, design, Path(scratch, "clip.zip"), wanted, threads)
+        logits = stored_logits(classifier, Path(scratch, "clip.zip"), config, task)
+    return class_scores(logits, design.family, None if task else classifier.svm)
 
 
 def evaluate_classifier(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,9 @@ DROPS = (5 / 8, 7 / 8)  # shares of the steps at which the learning rate falls t
 WEIGHT_DECAY = {"two-stream": 5e-4, "i3d": 1e-7}
 MAX_GRADIENT = 5.0
 SETTLING_BATCHES = 20
+
+
+_opened = lru_cache(64)(StoredClip)  # reading a long clip's list of frames outlasts a sample
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,7 @@ class Samples(Dataset[tuple[Floats, int, int]]):
         epoch, place = divmod(index, len(self._examples))
         order = np.random.default_rng([self._seed, 0, epoch]).permutation(len(self._examples))
         example, rng = self._examples[order[place]], np.random.default_rng([self._seed, 1, index])
-        with StoredClip(example.file) as clip:
-            x = training_input(clip, self._stream, self._design, rng)
+        x = training_input(_opened(example.file), self._stream, self._design, rng)
         return x, example.task, example.label
 
 
@@ -76,5 +79,6 @@ def train_stream(
     )
     if everything:  # running statistics lag far behind the weights after a short training
         torch.optim.swa_utils.update_bn(islice(loader, SETTLING_BATCHES), stream, device)
+    _opened.cache_clear()
     stream.eval()
     return list(curve.values())

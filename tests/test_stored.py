@@ -1,0 +1,78 @@
+"""Models and runs that earlier versions wrote go on opening. Never write these files again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, clear_recordings
+
+from pipeline import Segmenter, UserError
+from pipeline.config import METHODS
+from pipeline.files import write_files
+from pipeline.localization import demo as localize_demo
+from pipeline.states.synthetic import clip_files, planted_clips
+from pipeline.video.classify import demo as classify_demo
+
+STORED = ROOT / "tests" / "stored"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_stored_models_of_format_1_still_predict(method):
+    features, _ = clear_recordings(count=1)
+    expected = json.loads((STORED / "stops.json").read_text())[method]
+    np.testing.assert_allclose(
+        Segmenter.load(STORED / method).segment(features[0]).steps.stops, expected, atol=1
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("model.safetensors", lambda content: content[:-9], "damaged"),
+        ("model.json", lambda content: content[:-9], "cannot be read"),
+        ("model.json", lambda content: content.replace(b'"format": 1', b'"format": 99'), "upgrade"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(tmp_path, name, change, message):
+    path = shutil.copytree(STORED / "kmeans", tmp_path / "model") / name
+    path.write_bytes(change(path.read_bytes()))
+    with pytest.raises(UserError, match=message):
+        Segmenter.load(tmp_path / "model")
+
+
+def test_a_stored_run_is_named_exported_and_plotted(hvq):
+    shutil.unpack_archive(STORED / "run.zip")
+    Path("names.txt").write_text("1 pour\n")
+    hvq("name", "run", "names.txt")
+    hvq("export", "run")
+    hvq("plot", "run", "--out", "bars.svg")
+    table = pd.read_csv("run/export/csv/segments.csv").query("recording == 'r0'")
+    assert table.stop.tolist() == [36, 89, 147] and table.name.tolist() == ["s0", "pour", "s2"]
+    assert "pour" in Path("run/report.html").read_text() and Path("bars.svg").exists()
+
+
+def test_a_stored_localiser_still_detects(hvq):
+    localize_demo.write_demo(Path())
+    hvq("localize", "predict", STORED / "localize", "test", "--out", "found", "--no-tracking")
+    found = pd.read_csv("found/detections.csv")
+    assert len(found) == 24 and found.label[:3].tolist() == ["jump", "jump", "throw"]
+    expected = [[0, 16.4375, 0.831546], [41.5, 49, 0.909609], [16.4375, 30.875, 1.065276]]
+    np.testing.assert_allclose(found[["start", "end", "confidence"]][:3], expected, atol=1e-4)
+
+
+def test_a_stored_model_of_states_still_labels(hvq):
+    write_files(Path("clips"), clip_files(*planted_clips(12)))
+    hvq("states", "predict", STORED / "states", "clips", "--out", "found", "--no-tracking")
+    assert pd.read_csv("found/actions.csv").time[:4].tolist() == [4.6, 10.2, 5.0, 10.2]
+
+
+def test_a_stored_classifier_still_classifies(hvq):
+    classify_demo.write_demo(Path("clips"))
+    clips = sorted(Path("clips").glob("*/test_0.mp4"))
+    done = hvq("classify", "predict", STORED / "classify", *clips, "-Stest.positions=3")
+    _, classes, scores = zip(*(line.split(",") for line in done.stdout.split()[1:]), strict=True)
+    assert list(classes) == [clip.parent.name for clip in clips]
+    np.testing.assert_allclose(np.array(scores, float), [0.80, 0.73, 0.71, 0.78], atol=0.1)
