@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from pipeline.errors import UserError
     from pipeline.segmenter import Segmenter
 
+__version__ = "0.1.0"
 __all__ = ["Segmenter", "UserError"]
 _HOMES = {"Segmenter": "pipeline.segmenter", "UserError": "pipeline.errors"}
 

@@ -30,6 +30,8 @@ def reading(path: object, cure: str) -> Iterator[None]:
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     except Exception as error:
+        if isinstance(error, FileNotFoundError) and error.filename == str(path):
+            raise UserError(f"{path} does not exist; {cure}") from error
         raise UserError(f"{path}: cannot be read ({first_line(error)}); {cure}") from error
 
 

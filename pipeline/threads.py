@@ -19,10 +19,10 @@ def _libraries(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def side_by_side(tasks: Sequence[Callable[[], Result]], threads: int) -> list[Result]:
+def side_by_side(tasks: Sequence[Callable[[], Result]], threads: int) -> Iterator[Result]:
     """Spread tasks over a job's spare cores. Each uses one, so their number changes no result."""
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda task: task(), tasks))
+        yield from pool.map(lambda task: task(), tasks)
 
 
 @contextmanager

@@ -1,10 +1,23 @@
 """Write the report, and log the summary run."""
 
 import os
-from functools import partial
 
+from pipeline.config import Config
+from pipeline.console import note
+from pipeline.files import read_json
+from pipeline.tracking import Tracker
 from pipeline.workflow.report import STAGE, log_summary
+from pipeline.workflow.workspace import Workspace
 from stages.common import run_stage
 
+
+def summarise(config: Config, workspace: Workspace, tracker: Tracker) -> None:
+    log_summary(config, workspace, tracker, os.environ.get("DVC_EXP_NAME"))
+    scores = read_json(workspace.metrics / "scores.json")
+    if shown := [f"{key} {scores[key]:.1f}" for key in ("mof", "f1", "jsd") if key in scores]:
+        note(f"Scores on {scores['data']}: {', '.join(shown)}")
+    note(f"Report: {workspace / 'report.html'}")
+
+
 if __name__ == "__main__":
-    run_stage(STAGE, then=partial(log_summary, title=os.environ.get("DVC_EXP_NAME")))
+    run_stage(STAGE, then=summarise)

@@ -1,4 +1,5 @@
 import sys
+from importlib.metadata import version
 
 import pytest
 import yaml
@@ -100,3 +101,12 @@ def test_help_imports_no_numeric_library():
     assert not {"numpy", "torch", "pandas", "mlflow"} & {
         line.split("|")[-1].strip() for line in imported.splitlines()
     }
+
+
+def test_the_version(hvq):
+    assert hvq("--version").stdout == f"hvq {version('hvq-pipeline')}\n"
+
+
+@pytest.mark.parametrize("group", [[], ["classify"], ["localize"], ["states"]])
+def test_help_cuts_no_summary_short(hvq, group):
+    assert "..." not in hvq(*group, "--help").stdout.partition("Commands:")[2]

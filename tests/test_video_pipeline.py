@@ -1,21 +1,26 @@
 """The DVC pipeline in stages/classify."""
 
 import json
+from pathlib import Path
 
 import yaml
 from helpers import ROOT, shell
 
 from pipeline.video.classify.config import EXPERIMENT
-from stages.classify.common import Pipeline
+from stages.classify.common import Pipeline, load
 
 HOME = ROOT / "stages" / "classify"
 STAGES = yaml.safe_load((HOME / "dvc.yaml").read_text())["stages"]
 
 
-def test_params_yaml_holds_the_defaults_but_for_the_values_marked_demo():
-    lines = (HOME / "params.yaml").read_text().splitlines()
-    unmarked = yaml.safe_load("\n".join(line for line in lines if not line.endswith("# demo")))
-    assert Pipeline().updated(unmarked) == Pipeline()
+def test_params_yaml_holds_the_defaults_and_only_the_demo_gets_small_networks():
+    text = (HOME / "params.yaml").read_text()
+    assert Pipeline.load(HOME / "params.yaml") == Pipeline()
+    Path("params.yaml").write_text(text.replace("steps: 300", "steps: 7"))
+    assert (load().model.width, load().train.steps) == (0.125, 7)
+    Path("params.yaml").write_text(text.replace("clips: .none", "clips: mine"))
+    assert load() == Pipeline().updated({"data.clips": "mine"})
+    lines = text.splitlines()
     names = {line.split(":")[0].strip() for line in lines}
     assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
     assert Pipeline().flat(*STAGES["train"]["params"], "run.jobs") == Pipeline().flat()

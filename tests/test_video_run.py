@@ -37,6 +37,10 @@ def test_videos_are_extracted_once_and_labels_line_up(hvq, videos, stride):
     assert "4 of 4 videos are already extracted" in hvq(*command).stderr
     hvq("predict", "out/models/films", videos / "v2.mp4", "--out", "new")
     assert Path("new/v2.csv").read_text() == Path("out/segments/films/v2.csv").read_text()
+    hvq("export", "new", "--format", "audacity")  # in seconds, at the video's own rate
+    seconds = len((videos / "labels/v2.txt").read_text().split()) / 25
+    end = Path("new/export/audacity/v2.txt").read_text().splitlines()[-1].split("\t")[1]
+    assert float(end) == pytest.approx(seconds, abs=0.1)
     (videos / "v9.mp4").write_bytes(b"junk")
     assert "v9.mp4" in hvq(*command, status=1).stderr
     assert "v9.mp4" in hvq("check", videos, status=1).stdout

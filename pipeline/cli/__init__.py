@@ -1,7 +1,10 @@
 """The `hvq` command. Numeric libraries are imported inside commands, so that help is instant."""
 
+from typing import Annotated
+
 import typer
 
+from pipeline import __version__
 from pipeline.cli import classify, data, extract, localize, results, run, states
 from pipeline.console import program
 
@@ -26,6 +29,21 @@ app.add_typer(extract.app)
 app.add_typer(classify.app, name="classify")
 app.add_typer(localize.app, name="localize")
 app.add_typer(states.app, name="states")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"hvq {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -53,7 +53,10 @@ def train(
     params: ParamsFile = None,
     tracking: Tracking = True,
 ) -> None:
-    """Train or fine-tune a classifier, which `hvq extract` can then use too."""
+    """Train or fine-tune a classifier.
+
+    `hvq extract` can then use it too.
+    """
     config = Classify.load(params, settings)
     from pipeline.video.classify.workflow import train_files
 

@@ -6,7 +6,7 @@ from pipeline.cli.options import DataArgument, ParamsFile, Settings, config_for,
 
 
 def check(data: DataArgument, settings: Settings = None, params: ParamsFile = None) -> None:
-    """List what a data folder holds and every problem with it, without training."""
+    """List what a data folder holds, and every problem with it."""
     config = config_for(data, params, settings)
     from pipeline.workflow.check import HEADER, check_data
 

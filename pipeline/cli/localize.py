@@ -35,7 +35,7 @@ def train(
     params: ParamsFile = None,
     tracking: Tracking = True,
 ) -> None:
-    """Learn to find actions from which of them each recording holds."""
+    """Learn to find actions from each recording's tags."""
     # The pipeline's params.yaml will do as --params; the arguments stand for its paths.
     from_file = PipelineConfig.load(params).flat(*vars(Config()))
     config = Config().updated(from_file).updated(parse_settings(settings or []))
@@ -56,7 +56,10 @@ def predict(
     settings: Settings = None,
     tracking: Tracking = True,
 ) -> None:
-    """Find the actions in recordings; write a table, ActivityNet's JSON and a timeline page."""
+    """Find the actions in recordings.
+
+    It writes a table, ActivityNet's JSON and a page of timelines.
+    """
     values = parse_settings(settings or [])
     from pipeline.localization.workflow import predict_files
 

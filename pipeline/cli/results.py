@@ -20,7 +20,7 @@ def name(
         Path | None, typer.Argument(help="A table of step and name; by default DIR/names.csv.")
     ] = None,
 ) -> None:
-    """Give the steps names in the report and the exports, without training again."""
+    """Name the steps in the report and the exports."""
     from pipeline.workflow.run import rename_steps
 
     rename_steps(folder, names or folder / "names.csv")
@@ -73,7 +73,10 @@ def evaluate(
     as_json: AsJson = False,
     settings: Settings = None,
 ) -> None:
-    """Score anyone's predictions, on the recordings that were predicted."""
+    """Score anyone's predictions against labels.
+
+    Only the recordings that were predicted count.
+    """
     config = Config.load(None, settings)
     from pipeline.data.predictions import read_pairs
     from pipeline.evaluation.metrics import KEYS, overall

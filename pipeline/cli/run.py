@@ -27,7 +27,10 @@ def run(
     tracking: Tracking = True,
     retrain: Annotated[bool, typer.Option("--retrain", help="Ignore models in the cache.")] = False,
 ) -> None:
-    """Find the steps in a folder of recordings, and score them if there are labels."""
+    """Find the steps in a folder of recordings.
+
+    They are scored too if the folder has labels.
+    """
     config = config_for(data, params, settings)
     from pipeline.workflow.run import run_pipeline
 

@@ -64,7 +64,7 @@ def fit(
     params: ParamsFile = None,
     tracking: Tracking = True,
 ) -> None:
-    """Find the action and the two states in unlabelled clips of one manipulation.
+    """Find the action and the two states in unlabelled clips.
 
     Useful keys for --set: data.fps, fit.method (joint, separate, constraints or kmeans),
     fit.beta, clips.tracklet_seconds, clips.min_score, extract.backbone and seed.
@@ -98,7 +98,7 @@ def evaluate(
     results: Annotated[Path, typer.Argument(help="A folder with actions.csv and states.csv.")],
     as_json: AsJson = False,
 ) -> None:
-    """Score results against true labels: action precision and state precision."""
+    """Print the action and state precision of results."""
     from pipeline.states.results import score_folder
 
     scores = score_folder(truth, results)

@@ -18,7 +18,7 @@ from pipeline.video.reading import Image, resized
 from pipeline.video.resnet import ResNet
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet
-CURE = "check the network, or set weights to a folder with this network's model.safetensors"
+CURE = "set weights to a folder with this network's model.safetensors"
 BATCH = {"cpu": 8, "cuda": 128}
 
 
@@ -35,7 +35,13 @@ def _fetch(source: str, name: str) -> Path:
         return Path(source) / name
     if source.count("/") != 1 or source.startswith((".", "/")) or Path(source).exists():
         raise UserError("is not a folder; set weights to a folder or to owner/name on the hub")
-    return Path(hf_hub_download(source, name))
+    try:
+        return Path(hf_hub_download(source, name))
+    except OSError as error:
+        raise UserError(
+            f"is no folder here, and the Hugging Face hub gave no {name} "
+            f"({type(error).__name__}); check the name and the network"
+        ) from error
 
 
 def pretrained_resnet(name: str, source: str | None = None) -> ResNet:

@@ -14,6 +14,7 @@ from pipeline.errors import UserError, reading
 from pipeline.files import csv_text, read_json, read_text
 from pipeline.output import OutputFolder
 from pipeline.segments import NONE, Floats, Segments
+from pipeline.workflow.saved import predicted_rates
 
 SUFFIXES = {"mstcn": ".txt", "elan": ".eaf", "webvtt": ".vtt", "audacity": ".txt"}
 
@@ -79,6 +80,7 @@ def _load(
             f"{folder} holds no segments; give the --out folder of `hvq run` or `hvq predict`"
         )
     rates = read_json(folder / "run.json")["fps"] if (folder / "run.json").exists() else {}
+    predicted = predicted_rates(folder)
     names_file = names_file or (folder / "names.csv" if (folder / "names.csv").exists() else None)
     names = read_names(names_file) if names_file else {}
     if not is_run and len(names) > 1 and activity not in names:
@@ -93,7 +95,7 @@ def _load(
         with reading(path, "give a table with the columns start, stop, step and confidence"):
             table = _columns(path)
             steps = Segments(table["stop"].astype(int), table["step"].astype(int))
-            rate = fps or rates.get(home, {}).get(path.stem)
+            rate = fps or rates.get(home, predicted).get(path.stem)
             codes = folder / "codes" / home / path.name
             known = names.get(home) or names.get(None, {})
             recordings.append(

@@ -11,15 +11,17 @@ from pipeline.data.unlabelled import read_unlabelled
 from pipeline.decoding.decoders import PARAMS
 from pipeline.decoding.tables import segment_table
 from pipeline.errors import UserError
+from pipeline.files import write_json
 from pipeline.models.devices import find_devices
 from pipeline.output import OutputFolder
 from pipeline.segmenter import Segmenter
 from pipeline.threads import one_thread
 from pipeline.video.files import is_video, require_extra
+from pipeline.workflow.saved import RATES, predicted_rates
 
 PREDICTING = (
     *("decode.method", "decode.background", "fifa", "asot"),
-    *("data.frames_in", "data.empty_rows", "data.window", "data.hop"),
+    *("data.fps", "data.frames_in", "data.empty_rows", "data.window", "data.hop"),
     *("extract", "train.device", "run.jobs"),
 )
 
@@ -42,20 +44,24 @@ def _recordings(paths: list[Path]) -> dict[str, Path]:
     return recordings
 
 
-def _extracted(videos: dict[str, Path], config: Config, scratch: Path) -> dict[str, Path]:
-    """Each video's file of features, made as they were for training."""
+def _extracted(
+    videos: dict[str, Path], config: Config, scratch: Path
+) -> tuple[dict[str, Path], dict[str, float]]:
+    """Each video's file of features, made as they were for training, and its frame rate."""
     require_extra()
     from pipeline.video.features import Extractor
 
     extractor = Extractor(config.extract, find_devices(config.train.device)[0])
     files: dict[str, Path] = {}
+    rates = {}
     for name, video in track(videos.items(), "Extracting"):
         folder = scratch / str(len(files))
         folder.mkdir()
         with one_thread():
-            extractor.write(video, folder, config.run.workers)
+            timing = extractor.write(video, folder, config.run.workers)
+        rates[name] = timing.fps / config.data.samples_a_frame
         files[name] = folder / "features.npy"
-    return files
+    return files, rates
 
 
 def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str, object]) -> int:
@@ -68,8 +74,8 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
         video = next(iter(videos.values()))
         raise UserError(f"{video}: this model was not trained on video; give a feature file")
     with TemporaryDirectory() as folder:
-        if videos:
-            files |= _extracted(videos, config, Path(folder))
+        extracted, rates = _extracted(videos, config, Path(folder)) if videos else ({}, {})
+        files |= extracted
         expected = Columns(trained.width, trained.columns)
         read = read_unlabelled(files, config.data, Path(folder), expected, config.run.workers)
         with one_thread():
@@ -79,4 +85,6 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
             }
     with output.locked():
         output.write(tables)
+        earlier = {name: fps for name, fps in predicted_rates(out).items() if name not in files}
+        write_json(out / RATES, earlier | read.fps | rates, None)
     return len(tables)

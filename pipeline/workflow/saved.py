@@ -1,4 +1,4 @@
-"""Open the output of a finished run."""
+"""Open the output of a finished run or prediction."""
 
 from pathlib import Path
 
@@ -6,6 +6,13 @@ from pipeline.config import Config
 from pipeline.errors import UserError, reading
 from pipeline.files import PRIVATE, read_json
 from pipeline.workflow.workspace import Workspace
+
+RATES = f"{PRIVATE}/fps.json"
+
+
+def predicted_rates(folder: Path) -> dict[str, float]:
+    """The frame rates that `hvq predict` knew, by recording."""
+    return read_json(folder / RATES, "delete it") if (folder / RATES).exists() else {}
 
 
 def private_workspace(folder: Path, retrain: bool = False) -> Workspace:

@@ -88,6 +88,8 @@ def _plan(config: Config, workspace: Workspace) -> list[Job]:
     jobs = []
     for activity, store in stores.items():
         steps = requested_steps(config, activity, label_counts.get(activity))
+        if config.vq.steps and (labels := label_counts.get(activity, steps)) != steps:
+            note(f"{activity} has {labels} labels, and vq.codebooks asks for {steps} steps")
         if steps:  # a wrong size fails before anything is trained
             codebook_sizes(config, steps, store.frames, activity)
         for seed in config.seeds:

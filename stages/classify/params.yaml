@@ -1,6 +1,6 @@
 # docs/classify.md explains each key. Relative paths start at this folder.
-# With no clips set (.none), the pipeline runs on synthetic ones. The values marked "demo" suit
-# those; all others are the defaults of `hvq classify`.
+# With no clips set (.none), the pipeline runs on synthetic ones, and small networks stand in for
+# the defaults: see common.py.
 data:
   clips: .none
   held_out: [test_*]
@@ -8,30 +8,30 @@ seed: 0
 model:
   family: two-stream
   streams: both
-  rgb_network: cnn-m  # demo
-  flow_network: cnn-m  # demo
-  width: 0.125  # demo
+  rgb_network: null
+  flow_network: null
+  width: 1
   batch_norm: false
-  size: 64  # demo
+  size: null
   frames: null
   fps: 25
   flow: farneback
   stacking: flow
   bidirectional: false
   subtract_mean: null
-  flip: false  # demo
+  flip: true
 train:
   weights: .none
   layers: all
-  steps: 60  # demo
+  steps: 300
   batch: 16
   optimiser: adam
   lr: null
   dropout: 0.1
-  svm_share: 0.25  # demo
+  svm_share: 0
   device: auto
 test:
-  positions: 5  # demo
+  positions: null
   views: null
 run:
   jobs: auto

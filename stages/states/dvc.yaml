@@ -92,6 +92,7 @@ stages:
       - ../../pipeline/states/solver.py
       - ../../pipeline/states/stills.py
       - ../../pipeline/states/synthetic.py
+      - ../../pipeline/states/tracklets.py
       - ../../pipeline/states/truth.py
       - ../../pipeline/states/videos.py
       - ../../pipeline/states/workflow.py

@@ -36,7 +36,7 @@ def search(
     starts += [by_cluster(corpus, n * steps, rng) for n in CLUSTER_STARTS]
     chaining = [] if order == "free" else [partial(fit_chain, corpus, steps)]
     fitting = [partial(fit_candidate, corpus, start, steps) for start in starts]
-    fitted = side_by_side([*chaining, *fitting], threads)
+    fitted = list(side_by_side([*chaining, *fitting], threads))
     chains, candidates = fitted[: len(chaining)], fitted[len(chaining) :]
     overlaps = np.array([[overlap(a.shares, b.shares) for b in candidates] for a in candidates])
     # The most typical candidate, since the likeliest tends to split a varied step in two.

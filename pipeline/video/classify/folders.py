@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import UserError
+from pipeline.errors import UserError, some
 from pipeline.video.files import require_videos
 
 
@@ -27,7 +27,8 @@ def labelled_clips(folder: Path, patterns: Sequence[str], wanted: bool) -> dict[
         clips[video] = video.parent.name
     for pattern in patterns:  # a misspelt one would let test clips into training
         if not any(_matches(video, pattern) for video in clips):
-            raise UserError(f"no clip in {folder} matches {pattern}; write it like 'anna_*'")
+            examples = some([video.name for video in clips])
+            raise UserError(f"no clip in {folder} matches {pattern}; their names are {examples}")
     if patterns:
         clips = {v: c for v, c in clips.items() if any(_matches(v, p) for p in patterns) == wanted}
     if not clips:
