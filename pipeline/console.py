@@ -1,9 +1,11 @@
 """Notes, progress bars and errors, all on standard error."""
 
 import multiprocessing
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from io import TextIOWrapper
+from typing import TypeVar, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -42,6 +44,7 @@ def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterat
 def program() -> Iterator[None]:
     """Around a command or stage: a fault of the input or the system ends it with one line."""
     spare_the_collector()
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # names in any script
     try:
         yield
     except (UserError, OSError) as error:

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pympi
 import pytest
-from helpers import write_data
+from helpers import shell, write_data
 from test_reading import read
 
 SPANS = [(0, 30, "take cup"), (30, 75, "pour"), (75, 120, "stir")]
@@ -168,3 +168,8 @@ def test_check_lists_every_problem_at_once(hvq, tmp_path):
     (root / "labels/r3.txt").write_text("s0\n" * 9)
     output = hvq("check", root, status=1).stdout
     assert all(name in output for name in ("r1.npy", "r2.npy", "r3.txt", "3 problem(s)"))
+
+
+def test_a_terminal_that_lacks_a_names_letters_still_gets_the_table(tmp_path):
+    write_data(tmp_path / "data" / "чай")
+    assert "\\u0447" in shell("hvq", "check", "data", PYTHONIOENCODING="cp1252")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from pipeline.data.rows import find_table, tidy, whole_number
+from pipeline.data.rows import check_roles, find_table, tidy, whole_number
 from pipeline.errors import UserError, reading
 from pipeline.files import read_text
 
@@ -26,7 +26,8 @@ def _entries(path: Path) -> list[tuple[str | None, str, str]]:
         ]
     lines = text.splitlines()
     if (table := find_table(lines, COLUMNS, needed="step")) is not None:
-        return [(row.get("activity") or None, row["step"], row["name"]) for row in table.values()]
+        rows = check_roles(table, ["name"], CURE).values()
+        return [(row.get("activity") or None, row["step"], row["name"]) for row in rows]
     pairs = (re.split(r"[\s,;:]+", line.strip(), maxsplit=1) for line in lines if line.strip())
     return [(None, step, name) for step, name in pairs]
 
