@@ -91,6 +91,11 @@ def test_accuracy_on_real_data(shared, name, least):
     assert result["mof"] >= least and result["auroc"] > 0.55
 
 
+def test_the_one_order_of_weak_features_is_found_from_few_recordings(shared):
+    draws = [accuracy.trial(shared, "mad", {}, seed, count=8)["mof"] for seed in range(6)]
+    assert min(draws) > 65
+
+
 def test_new_people_score_like_those_trained_on(shared):
     recordings, truths = accuracy.load(shared, "hapt")
     predictions = Segmenter(12).fit(recordings[:45]).predict(recordings)

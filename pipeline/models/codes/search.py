@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
 from pipeline.decoding.chains import ordered_chain
-from pipeline.models.codes.codebook import Codebook, refine
+from pipeline.models.codes.codebook import FEWEST_TO_HOLD_OUT, Codebook, refine
 from pipeline.models.codes.corpus import Corpus, moving_average, one_hot, unit_rows
 from pipeline.models.codes.merging import merge
 from pipeline.segments import Floats, Ints
@@ -19,7 +20,9 @@ STEP_ROUNDS = 5
 CHAIN_CODES = 5  # per step
 CHAIN_ROUNDS = 12
 CHAIN_SKIP = 1e-3
-CHAIN_HANDICAP = 1.8  # a chain has more codes, so it explains more even when it is wrong
+CHAIN_HANDICAP = 1.5  # a chain has more codes, so it explains more even when it is wrong
+CHANCE_RECORDINGS, MOST_COPIES = 24, 4  # on which a chain's gain by chance is measured
+USUAL_CHANCE = 1 / 6  # its share of the gain, where the recordings are too few to measure it
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,9 @@ def search(
     """Fit steps from several starts, keep one, and judge whether it can be trusted."""
     starts = [by_time(corpus, n * steps) for n in TIME_STARTS]
     starts += [by_cluster(corpus, n * steps, rng) for n in CLUSTER_STARTS]
-    chaining = [] if order == "free" else [partial(fit_chain, corpus, steps)]
     fitting = [partial(fit_candidate, corpus, start, steps) for start in starts]
+    corpora = [] if order == "free" else [corpus, *_unrelated(corpus, rng.spawn(1)[0])]
+    chaining = [partial(fit_chain, each, steps) for each in corpora]
     fitted = list(side_by_side([*chaining, *fitting], threads))
     chains, candidates = fitted[: len(chaining)], fitted[len(chaining) :]
     overlaps = np.array([[overlap(a.shares, b.shares) for b in candidates] for a in candidates])
@@ -45,9 +49,28 @@ def search(
     # If the outcome depends on the start, the features alone do not define the steps. So the
     # lower the agreement, the less a chain has to explain to be preferred.
     bar = CHAIN_HANDICAP * agreement * typical.log_likelihood
-    if chains and chains[0].log_likelihood > bar:
+    if chains and _beyond_chance(*chains) > bar:
         return Finding(chains[0], chained=True)
     return Finding(typical, chained=False)
+
+
+def _unrelated(corpus: Corpus, rng: np.random.Generator) -> list[Corpus]:
+    """Copies whose recordings share nothing, since each has the signs of its axes drawn anew."""
+    count, width = len(corpus.spans), corpus.ticks.shape[1]
+    copies = min(MOST_COPIES, -(-CHANCE_RECORDINGS // count)) if count >= FEWEST_TO_HOLD_OUT else 0
+    signs = rng.choice(np.array([-1, 1], np.float32), (copies, count, width))
+    lengths = np.diff(corpus.bounds)
+    return [Corpus(corpus.ticks * own.repeat(lengths, axis=0), corpus.bounds) for own in signs]
+
+
+def _beyond_chance(chain: Codebook, *on_unrelated: Codebook) -> float:
+    """What a chain gains from the order that the recordings share.
+
+    With few recordings its many codes are learnt badly, and with more it aligns even noise.
+    """
+    if not on_unrelated:
+        return chain.log_likelihood * (1 - USUAL_CHANCE)
+    return chain.log_likelihood - fmean(each.log_likelihood for each in on_unrelated)
 
 
 def fit_chain(corpus: Corpus, steps: int) -> Codebook:
