@@ -131,13 +131,15 @@ class Parameters:
                 raise UserError(f"{key}={value}: {error}") from None
         return result
 
-    def adjusted(self, values: Mapping[str, Any], free: Sequence[str]) -> Self:
-        """A trained model's parameters, of which only the `free` keys and sections may change."""
+    def adjusted(
+        self, values: Mapping[str, Any], free: Sequence[str], why: str = "is fixed by training"
+    ) -> Self:
+        """As `updated`, for a command on which only the `free` keys and sections act."""
         result = self.updated(values)
         before, allowed = self.flat(), self.flat(*free)
         for key, value in result.flat().items():
             if value != before[key] and key not in allowed:
-                raise UserError(f"{key} is fixed by training; set only {', '.join(free)} here")
+                raise UserError(f"{key} {why}; set only {', '.join(free)} here")
         return result
 
     def _replaced(self, key: str, value: Any) -> Self:

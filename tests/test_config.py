@@ -110,3 +110,16 @@ def test_the_version(hvq):
 @pytest.mark.parametrize("group", [[], ["classify"], ["localize"], ["states"]])
 def test_help_cuts_no_summary_short(hvq, group):
     assert "..." not in hvq(*group, "--help").stdout.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["extract", "videos", "--out", "out"],
+        ["evaluate", "truth", "predictions"],
+        ["predict", ROOT / "tests/stored/hvq", "new.npy", "--out", "out"],
+        ["classify", "predict", "model", "new.mp4"],
+    ],
+)
+def test_a_parameter_that_would_do_nothing_is_refused(hvq, command):
+    assert "Error: seed " in hvq(*command, "-S", "seed=4", status=1).stderr

@@ -279,3 +279,10 @@ def test_the_python_interface_explains_mistakes():
         Segmenter().predict(np.zeros((9, 2)))
     with pytest.raises(UserError, match="recording 1: has 3 features"):
         Segmenter(2).fit([np.ones((9, 2)), np.ones((9, 3))])
+
+
+def test_what_is_left_out_or_at_odds_is_mentioned(run, tmp_path):
+    data = write_data(tmp_path / "data" / "tea")
+    notes = run(data.parent, "vq.codebooks=[4,2]", "train.method=equal", out=data.parent / "out")
+    assert "tea has 3 labels, and vq.codebooks asks for 2 steps" in notes.stderr
+    assert "not read: out" in notes.stderr

@@ -23,9 +23,9 @@ for command in (
     results.export,
     results.plot,
     results.evaluate,
+    extract.extract,
 ):
     app.command()(command)
-app.add_typer(extract.app)
 app.add_typer(classify.app, name="classify")
 app.add_typer(localize.app, name="localize")
 app.add_typer(states.app, name="states")

@@ -10,11 +10,11 @@ from pipeline.config import Config
 from pipeline.console import note
 from pipeline.data.extraction import Extraction
 from pipeline.errors import UserError
+from pipeline.parameters import parse_settings
 
-app = typer.Typer()
+KEYS = "extract", "run.jobs", "run.scheduler", "train.device"
 
 
-@app.command()
 def extract(
     videos: Annotated[
         Path, typer.Argument(help="A video, or a folder of them, flat or by activity.")
@@ -29,7 +29,7 @@ def extract(
     extract.weights, extract.size, extract.rate, extract.columns, extract.flow, extract.stride,
     extract.fps, run.jobs, run.scheduler and train.device.
     """
-    config = Config.load(params, settings)
+    config = Config.load(params).adjusted(parse_settings(settings or []), KEYS, "has no effect")
     from pipeline.video.extract import extract_videos
     from pipeline.video.files import require_videos
 

@@ -8,9 +8,11 @@ import typer
 
 from pipeline.cli.options import AsJson, Settings, print_table
 from pipeline.config import Config
+from pipeline.parameters import parse_settings
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 Activity = Annotated[str | None, typer.Option(help="Only this activity.")]
+SCORING = "evaluate", "data.fps", "data.mapping", "data.tier"
 Format = Literal["csv", "mstcn", "elan", "webvtt", "audacity", "activitynet"]
 
 
@@ -77,7 +79,7 @@ def evaluate(
 
     Only the recordings that were predicted count.
     """
-    config = Config.load(None, settings)
+    config = Config().adjusted(parse_settings(settings or []), SCORING, "has no effect")
     from pipeline.data.predictions import read_pairs
     from pipeline.evaluation.metrics import KEYS, overall
     from pipeline.evaluation.scoring import match_and_score, mean_of
