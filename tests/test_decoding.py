@@ -80,7 +80,8 @@ def test_transcript_viterbi_equals_enumeration(seed):
 def test_chain_viterbi_and_posteriors_equal_enumeration(seed):
     rng = np.random.default_rng(seed)
     scores = rng.normal(size=(6, 3))
-    chain = Chain(rng.random(3), np.triu(rng.random((3, 3)), -1), rng.random(3))
+    move = np.tril(np.triu(rng.random((3, 3)), -1), 1 + seed % 2)  # some moves are ruled out
+    chain = Chain(rng.random(3), move, rng.random(3))
 
     def total(path):
         moves = chain.start[path[0]] * chain.move[path[:-1], path[1:]].prod() * chain.end[path[-1]]

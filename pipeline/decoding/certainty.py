@@ -22,7 +22,9 @@ def _own_step(probabilities: Floats, steps: Segments, structure: Structure) -> F
 
 def confidences(steps: Segments, ticks: Floats, structure: Structure) -> Floats:
     """Each segment's mean posterior probability of its step under the chain; 0 if unassigned."""
-    shares = posteriors(DOUBT * ticks, np.array([0, len(ticks)]), structure.chain)[0]
+    shares = posteriors(
+        DOUBT * ticks, np.array([0, len(ticks)]), structure.chain, with_moves=False
+    )[0]
     means = pool(_own_step(shares, steps, structure)[:, None], steps.starts)[:, 0]
     return np.where(steps.values == NONE, 0, means.clip(0, 1))
 

@@ -45,20 +45,37 @@ def learned_chain(moves: Floats, shares: Floats, bounds: Ints, rank: Ints | None
     return Chain(start / start.sum(), move / leaving[:, None], end / leaving)
 
 
-def posteriors(scores: Floats, bounds: Ints, chain: Chain) -> tuple[Floats, Floats, float]:
-    """Each tick's probability of each state, the expected moves, and the log-likelihood."""
+def posteriors(
+    scores: Floats, bounds: Ints, chain: Chain, with_moves: bool = True
+) -> tuple[Floats, Floats, float]:
+    """Each tick's probability of each state, the expected moves (or 0), and the log-likelihood."""
     best = scores.max(axis=1, keepdims=True)
     # Bounding one tick's evidence keeps the scaled recursion clear of underflow.
     evidence = np.exp(np.maximum(scores - best, -50), order="C")
+    spans = _filled_spans(chain.move), _filled_spans(chain.move.T)
     shares, moves, log_likelihood = _forward_backward(
-        evidence, bounds, chain.start, chain.move, chain.end
+        evidence, bounds, chain.start, chain.move, chain.end, *spans, with_moves
     )
     return shares, moves, log_likelihood + float(best.sum(dtype=np.float64))
 
 
+def _filled_spans(table: Floats) -> Ints:
+    """Where each row's entries above zero start and stop. Unsigned, so that loops vectorise."""
+    filled = table > 0
+    stops = len(table) - filled[:, ::-1].argmax(axis=1)
+    return np.column_stack([filled.argmax(axis=1), stops]).astype(np.uint64)
+
+
 @njit(cache=True, fastmath=True, nogil=True)
 def _forward_backward(
-    evidence: Floats, bounds: Ints, start: Floats, move: Floats, end: Floats
+    evidence: Floats,
+    bounds: Ints,
+    start: Floats,
+    move: Floats,
+    end: Floats,
+    targets: Ints,
+    sources: Ints,
+    with_moves: bool,
 ) -> tuple[Floats, Floats, float]:
     count = len(start)
     shares, moves = np.zeros(evidence.shape, np.float32), np.zeros((count, count))
@@ -77,7 +94,7 @@ def _forward_backward(
                 forward[t, i] /= norms[t]
                 mass = forward[t, i]
                 if t + 1 < length and mass > 1e-100:
-                    for j in range(count):
+                    for j in range(targets[i, 0], targets[i, 1]):
                         forward[t + 1, j] += mass * move[i, j]
         finish = np.sum(forward[-1] * end)
         log_likelihood += np.log(norms).sum() + np.log(finish)
@@ -92,8 +109,8 @@ def _forward_backward(
             for j in range(count):
                 mass = onward[t, j]
                 if mass > 0:
-                    for i in range(count):
+                    for i in range(sources[j, 0], sources[j, 1]):
                         backward[i] += mass * arrivals[j, i]
-        if length > 1:
+        if with_moves and length > 1:
             moves += forward[:-1].T @ onward[1:]
     return shares, moves * move, log_likelihood

@@ -82,7 +82,7 @@ def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
     closeness = corpus.ticks @ found.whitening @ found.centres.T - 0.5 * (found.centres**2).sum(
         axis=1
     )
-    shares = posteriors(closeness, corpus.bounds, found.chain)[0]
+    shares = posteriors(closeness, corpus.bounds, found.chain, with_moves=False)[0]
     shares = shares[:, time_order(corpus, shares)]
     if settings.order == "fixed":
         starts, rank = (shares, by_time(corpus, settings.steps)), np.arange(settings.steps)

@@ -26,7 +26,7 @@ class Codebook:
     whitening: Floats  # after it, half a squared distance is a negative log-likelihood
     centres: Floats  # in the whitened space
     shares: Floats  # ticks × codes: the probability of each assignment
-    moves: Floats  # expected moves from code to code
+    moves: Floats  # expected moves from code to code, where the chain was learned
     chain: Chain
     log_likelihood: float  # relative to one code at the origin
 
@@ -52,7 +52,7 @@ def refine(
         whitening, centres = fit_centres(corpus, shares)
         scores = held_out_scores(corpus, corpus.ticks @ whitening, shares)
         allowed = chain or learned_chain(moves, shares, corpus.bounds, rank)
-        shares, moves, log_likelihood = posteriors(scores, corpus.bounds, allowed)
+        shares, moves, log_likelihood = posteriors(scores, corpus.bounds, allowed, chain is None)
     return Codebook(whitening, centres, shares, moves, allowed, log_likelihood)
 
 

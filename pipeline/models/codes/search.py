@@ -1,12 +1,12 @@
 """Find the steps without labels: as recurring states, or as stretches of one fixed sequence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
 import numpy as np
 
-from pipeline.decoding.chains import ordered_chain
+from pipeline.decoding.chains import LONGEST_PRICED_SKIP, ordered_chain
 from pipeline.models.codes.codebook import FEWEST_TO_HOLD_OUT, Codebook, refine
 from pipeline.models.codes.corpus import Corpus, moving_average, one_hot, unit_rows
 from pipeline.models.codes.merging import merge
@@ -77,6 +77,8 @@ def fit_chain(corpus: Corpus, steps: int) -> Codebook:
     """Align all recordings to one sequence of codes, CHAIN_CODES for each step."""
     count = CHAIN_CODES * steps
     chain = ordered_chain(count, len(corpus.ticks) / len(corpus.spans), CHAIN_SKIP)
+    # Without the all but impossible long skips, a tick takes linear time in the codes.
+    chain = replace(chain, move=np.tril(chain.move, LONGEST_PRICED_SKIP))
     return refine(corpus, by_time(corpus, count), CHAIN_ROUNDS, chain=chain)
 
 
