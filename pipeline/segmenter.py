@@ -1,6 +1,6 @@
 """The Python interface, in scikit-learn's manner."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -68,13 +68,8 @@ class Segmenter:
         params: dict[str, Any] | None = None,
     ) -> None:
         self.steps, self.method, self.decoder, self.codebooks = steps, method, decoder, codebooks
-        self.order, self.epochs, self.device, self.seed, self.params = (
-            order,
-            epochs,
-            device,
-            seed,
-            params,
-        )
+        self.order, self.epochs, self.device, self.seed = order, epochs, device, seed
+        self.params = params
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*SHORT_NAMES, "params")}
@@ -123,15 +118,21 @@ class Segmenter:
         """The step of every frame: an array for one recording, a list of arrays for a list."""
         if _is_one_recording(recordings):
             return self.segment(recordings).steps.to_frames()  # type: ignore[arg-type]
-        steps = []
-        for index, recording in enumerate(recordings):  # type: ignore[arg-type]
-            with reading(f"recording {index}", "give an array of frames × features"):
-                steps.append(self.segment(recording).steps.to_frames())
-        return steps
+        return [decoded.steps.to_frames() for decoded in self.segment_each(recordings)]  # type: ignore[arg-type]
 
     def segment(self, recording: ArrayLike) -> Decoded:
         """One recording's segments, with their confidence and the finest codes."""
-        config, model = self.config, self._fitted()
+        return self._segment(recording, self.config)
+
+    def segment_each(self, recordings: Iterable[ArrayLike]) -> Iterator[Decoded]:
+        config = self.config  # which takes as long to put together as a short recording to decode
+        for index, recording in enumerate(recordings):
+            with reading(f"recording {index}", "give an array of frames × features"):
+                decoded = self._segment(recording, config)
+            yield decoded
+
+    def _segment(self, recording: ArrayLike, config: Config) -> Decoded:
+        model = self._fitted()
         features = _features(recording, config, model.columns, model.width)
         if self._scorer is None:
             self._scorer = load_method(model.method).scorer(model.weights, "cpu")

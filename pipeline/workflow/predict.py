@@ -78,11 +78,11 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
         files |= extracted
         expected = Columns(trained.width, trained.columns)
         read = read_unlabelled(files, config.data, Path(folder), expected, config.run.workers)
-        with one_thread():
-            tables = {
-                f"{name}.csv": segment_table(segmenter.segment(features)).encode()
-                for name, features in track(read.features.items(), "Predicting")
-            }
+        decoded = segmenter.segment_each(track(read.features.values(), "Predicting"))
+        tables = {
+            f"{name}.csv": segment_table(result).encode()
+            for name, result in zip(read.features, decoded, strict=True)
+        }
     with output.locked():
         output.write(tables)
         earlier = {name: fps for name, fps in predicted_rates(out).items() if name not in files}
