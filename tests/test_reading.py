@@ -282,3 +282,11 @@ def test_windowed_statistics_reproduce_the_hapt_features(shared):
     )
     expected = np.load(shared / "hapt/features/protocol/protocol_exp01_user01.npy")  # 16-bit
     np.testing.assert_allclose(window_statistics(raw, 64, 10), expected, atol=0.005)
+
+
+def test_columns_of_other_names_are_mentioned(tmp_path):
+    (tmp_path / "data").mkdir()
+    table(FEATURES[0]).to_csv(tmp_path / "data/a.csv", index=False)
+    table(FEATURES[1]).rename(columns={"f3": "x"}).to_csv(tmp_path / "data/b.csv", index=False)
+    (note,) = read(tmp_path / "data").notes
+    assert "columns of b by position" in note

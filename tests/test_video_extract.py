@@ -153,3 +153,16 @@ def test_real_clips(hvq, shared, tmp_path):
         hvq("extract", shared / "video" / video, "--out", f"data{rows}", *QUICK)
         (file,) = (tmp_path / f"data{rows}/features").iterdir()
         assert len(np.load(file)) == rows and np.load(file).std(axis=0).mean() > 0
+
+
+def test_features_that_were_cut_short_do_not_pass_for_extracted(hvq, tmp_path):
+    encode(tmp_path / "videos/a.mp4", sliding(6))
+    command = "extract", "videos", "--out", "data", "-Sextract.backbone=none"
+    hvq(*command)
+    file = tmp_path / "data/features/a.npy"
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-9])
+    assert "a.npy is not as hvq wrote it" in hvq(*command, status=1).stderr
+    file.unlink()
+    hvq(*command)
+    assert file.read_bytes() == whole

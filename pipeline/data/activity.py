@@ -163,16 +163,21 @@ def _cleaned(
             findings.fps[name] = file.table.fps
         yield name, features
 
-    ignored = sorted(
-        {column or "(unnamed)" for file in parsed.values() for column in file.table.ignored}
-    )
     if "columns" in axes:
         findings.notes.append(f"{axes.count('columns')} recording(s) have a column per frame")
     if usual_drop:
         findings.notes.append(f"left out {usual_drop} leading column(s) of index or time")
-    if ignored:
-        findings.notes.append(f"left out columns of text or labels: {', '.join(ignored)}")
+    findings.notes += _header_notes(parsed, columns or [])
     if gaps := [name for name, count in filled.items() if count]:
         findings.notes.append(
             f"filled {sum(filled.values())} missing values (NaN) by interpolation in {some(gaps)}"
         )
+
+
+def _header_notes(parsed: dict[str, _Parsed], columns: list[str]) -> Iterator[str]:
+    if ignored := {c or "(unnamed)" for file in parsed.values() for c in file.table.ignored}:
+        yield f"left out columns of text or labels: {', '.join(sorted(ignored))}"
+    wanted = {column.lower() for column in columns}
+    headers = {name: {c.lower() for c in file.table.columns or []} for name, file in parsed.items()}
+    if renamed := [name for name, own in headers.items() if own and wanted and own != wanted]:
+        yield f"took the columns of {some(renamed)} by position: they are not named {some(columns)}"

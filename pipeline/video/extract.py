@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from pipeline.config import FAMILIES, Extract, Run
 from pipeline.console import note
 from pipeline.data.extraction import INDEX, Extraction, Source
@@ -75,6 +77,14 @@ def _outputs(name: str, settings: Extract) -> dict[str, str]:
     return {f"{kind}/{name}.npy": f"{kind}.npy" for kind in kinds}
 
 
+def _is_whole(file: Path) -> bool:
+    try:
+        np.load(file, mmap_mode="r")  # reads the header, and checks the size against it
+    except (OSError, ValueError, EOFError):
+        return False
+    return True
+
+
 def _explain_weights(settings: Extract) -> None:
     if settings.backbone not in FAMILIES:
         return
@@ -136,7 +146,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
             name: replace(source, video=str(found[name]))
             for name, source in Extraction.read(out).recordings.items()
             if source.key == keys.get(name)
-            and all((out / file).is_file() for file in _outputs(name, settings))
+            and all(_is_whole(out / file) for file in _outputs(name, settings))
         }
         waiting = [name for name in found if name not in done]
         if done:
