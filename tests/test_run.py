@@ -286,3 +286,10 @@ def test_what_is_left_out_or_at_odds_is_mentioned(run, tmp_path):
     notes = run(data.parent, "vq.codebooks=[4,2]", "train.method=equal", out=data.parent / "out")
     assert "tea has 3 labels, and vq.codebooks asks for 2 steps" in notes.stderr
     assert "not read: out" in notes.stderr
+
+
+def test_predict_takes_a_data_folder_and_passes_over_what_is_no_recording(hvq, tmp_path):
+    data = write_data(tmp_path / "data" / "features", count=2).parent
+    (data / "features" / "README.txt").write_text("Two recordings.")
+    hvq("predict", ROOT / "tests/stored/kmeans", data, "--out", "new")
+    assert sorted(path.name for path in (tmp_path / "new").glob("*.csv")) == ["r0.csv", "r1.csv"]

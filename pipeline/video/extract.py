@@ -30,7 +30,7 @@ from pipeline.video.files import (
 if TYPE_CHECKING:
     from pipeline.video.features import Extractor, Timing
 
-PUBLISH_SECONDS = 3
+PAUSE = 20  # between two writes of the index, in multiples of the time that the last one took
 MAX_DRIFT = 0.5  # seconds
 
 
@@ -117,8 +117,8 @@ def _publish(output: OutputFolder, index: Extraction, jobs: list[Job]) -> None:
 
 
 def _run(jobs: list[Job], run: Run, output: OutputFolder, index: Extraction) -> list[str]:
-    """Finished videos go into the folder every few seconds, since each write rewrites the index."""
-    errors, finished, published = [], [], -math.inf
+    """Finished videos go into the folder at once, or in batches if the index is slow to write."""
+    errors, finished, due = [], [], -math.inf
     for job, result in run_jobs(_extract, jobs, "Extracting", run.workers, run.scheduler):
         if isinstance(result, str):
             errors.append(result)
@@ -127,9 +127,9 @@ def _run(jobs: list[Job], run: Run, output: OutputFolder, index: Extraction) -> 
         _note_drift(job.video, result.drift)
         index.recordings[job.name] = Source(result.frames, result.fps, str(job.video), job.key)
         finished.append(job)
-        if time.monotonic() - published > PUBLISH_SECONDS:
+        if (started := time.monotonic()) > due:
             _publish(output, index, finished)
-            finished, published = [], time.monotonic()
+            finished, due = [], started + PAUSE * (time.monotonic() - started)
     _publish(output, index, finished)
     return sorted(errors)
 

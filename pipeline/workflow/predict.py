@@ -3,9 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeline.config import Config
+from pipeline.config import Config, Data
 from pipeline.console import track
-from pipeline.data.layout import SUFFIXES, entries
+from pipeline.data.layout import SUFFIXES, find_layout
 from pipeline.data.table import Columns
 from pipeline.data.unlabelled import read_unlabelled
 from pipeline.decoding.decoders import PARAMS
@@ -16,7 +16,7 @@ from pipeline.models.devices import find_devices
 from pipeline.output import OutputFolder
 from pipeline.segmenter import Segmenter
 from pipeline.threads import one_thread
-from pipeline.video.files import is_video, require_extra
+from pipeline.video.files import find_videos, is_video, require_extra
 from pipeline.workflow.saved import RATES, predicted_rates
 
 PREDICTING = (
@@ -29,11 +29,13 @@ PREDICTING = (
 def _recordings(paths: list[Path]) -> dict[str, Path]:
     recordings: dict[str, Path] = {}
     for given in paths:
-        files = (
-            [p for p in entries(given) if p.suffix.lower() in SUFFIXES or is_video(p)]
-            if given.is_dir()
-            else [given]
-        )
+        files = [given]
+        if given.is_dir():
+            layout = find_layout(given, Data().mapping)
+            if layout.problems:
+                raise UserError(layout.problems[0])
+            groups = *layout.recordings.values(), find_videos(given)
+            files = [path for group in groups for path in group.values()]
         if not files:
             raise UserError(f"{given} holds no recordings; give {', '.join(SUFFIXES)} files")
         for path in files:
