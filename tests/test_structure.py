@@ -28,7 +28,7 @@ LAYERS = [
     "config model_files output jobs tracking scores",
     "parameters console segments threads",
     "files",
-    "errors startup",
+    "errors startup __version__",
 ]
 
 
