@@ -230,3 +230,11 @@ def test_decoded_segments_tile_the_recording(rng, decoder):
     assert ((decoded.confidence >= 0) & (decoded.confidence <= 1 + 1e-6)).all()
     if decoder == "fifa-paper" or (ordered and decoder in ("fifa", "viterbi")):
         assert (np.diff(decoded.steps.values[decoded.steps.values != NONE]) >= 0).all()
+
+
+def test_a_name_that_looks_like_a_grouped_number_stays_a_name(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text('step,name\n0,"1,000"\n')
+    assert read_names(path) == {None: {0: "1,000"}}
+    path.write_text('recording,start,end,label\n"2,500",0,1,"1,000"\n')
+    assert read_intervals(path, scored=False)[""].intervals == [Interval("2,500", 0, 1, "1,000")]

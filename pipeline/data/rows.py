@@ -14,6 +14,7 @@ from pipeline.files import check_size, from_text_cell, read_text
 
 HEADER_LINES = 30
 MAX_BYTES = 2**30
+TEXT_ROLES = ("recording", "clip", "activity", "label", "name")  # which may look like numbers
 Roles = Mapping[str, Sequence[str]]  # the names that each role's column may have, the best first
 Row = dict[str, str]  # cells by role
 Rows = dict[int, Row]  # by line number
@@ -80,7 +81,8 @@ def check_roles(rows: Rows | None, needed: Sequence[str], cure: str) -> Rows:
     found = next(iter(rows.values()), needed) if rows is not None else ()
     if missing := [role for role in needed if role not in found]:
         raise UserError(f"has no column named {missing[0]}; {cure}")
-    check_commas(cell for row in (rows or {}).values() for cell in row.values())
+    cells = (item for row in (rows or {}).values() for item in row.items())
+    check_commas(cell for role, cell in cells if role not in TEXT_ROLES)
     return rows or {}
 
 
