@@ -37,6 +37,10 @@ class Findings:
         """Rows a second, where the parameters or the files state them."""
         return {name: rate for name in self.samples if (rate := data.fps or self.fps.get(name))}
 
+    def frame_rates(self, data: Reading) -> dict[str, float]:
+        """The same for the frames that windows make of the rows."""
+        return {name: rate / data.samples_a_frame for name, rate in self.rates(data).items()}
+
 
 @dataclass(frozen=True)
 class _Parsed:

@@ -74,8 +74,7 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
         )
         if findings.samples:
             dataset.stores[activity] = FeatureStore.open(stores / activity)
-            rates = findings.rates(data).items()
-            dataset.fps[activity] = {name: rate / data.samples_a_frame for name, rate in rates}
+            dataset.fps[activity] = findings.frame_rates(data)
             truth = fit_labels(candidates[activity], findings, Vocabulary(mapping), data)
             if truth.names:
                 dataset.truth[activity] = truth

@@ -36,7 +36,7 @@ def read_unlabelled(
     store = FeatureStore.open(scratch / "store")
     return Unlabelled(
         dict(zip(store.recordings, store.sequences(), strict=True)),
-        {name: rate / data.samples_a_frame for name, rate in findings.rates(data).items()},
+        findings.frame_rates(data),
         Columns(store.width, store.columns),
         data.flat("window", "hop", prefix="data.") | params,
     )
