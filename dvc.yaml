@@ -6,18 +6,18 @@ stages:
     deps:
       - ${data.root}
       - pipeline/config.py
-      - pipeline/console.py
-      - pipeline/data/catalogue.py
-      - pipeline/data/demo.py
-      - pipeline/data/download.py
-      - pipeline/data/hapt.py
+      - pipeline/data/catalogue
+      - pipeline/data/config.py
       - pipeline/data/layout.py
-      - pipeline/errors.py
-      - pipeline/files.py
-      - pipeline/parameters.py
       - pipeline/segments.py
-      - pipeline/startup.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/download.py
       - pipeline/workflow/workspace.py
       - stages/common.py
@@ -40,50 +40,40 @@ stages:
     deps:
       - ${data.root}
       - output/source
-      - pipeline/config.py
-      - pipeline/console.py
-      - pipeline/data/activity.py
       - pipeline/data/annotations
-      - pipeline/data/catalogue.py
+      - pipeline/classify/clips.py
+      - pipeline/classify/config.py
+      - pipeline/classify/inputs.py
+      - pipeline/classify/model.py
+      - pipeline/classify/networks.py
+      - pipeline/config.py
+      - pipeline/data/catalogue
+      - pipeline/data/config.py
       - pipeline/data/dataset.py
-      - pipeline/data/demo.py
-      - pipeline/data/download.py
-      - pipeline/data/extraction.py
-      - pipeline/data/features.py
-      - pipeline/data/hapt.py
-      - pipeline/data/labels.py
+      - pipeline/data/features/activity.py
+      - pipeline/data/features/extraction.py
+      - pipeline/data/features/orientation.py
+      - pipeline/data/features/reader.py
+      - pipeline/data/features/store.py
+      - pipeline/data/features/table.py
+      - pipeline/data/features/text_table.py
+      - pipeline/data/features/windows.py
+      - pipeline/data/labels/formats
+      - pipeline/data/labels/labelled.py
+      - pipeline/data/labels/pairing.py
       - pipeline/data/layout.py
-      - pipeline/data/orientation.py
       - pipeline/data/recording_names.py
       - pipeline/data/rows.py
-      - pipeline/data/store.py
-      - pipeline/data/table.py
       - pipeline/data/text_layout.py
-      - pipeline/data/text_table.py
-      - pipeline/data/truth.py
-      - pipeline/data/windows.py
-      - pipeline/errors.py
-      - pipeline/files.py
-      - pipeline/jobs.py
-      - pipeline/model_files.py
-      - pipeline/models/devices.py
-      - pipeline/models/method.py
-      - pipeline/models/networks.py
-      - pipeline/output.py
-      - pipeline/parameters.py
-      - pipeline/scores.py
+      - pipeline/nn/devices.py
+      - pipeline/nn/weights.py
       - pipeline/segments.py
-      - pipeline/startup.py
-      - pipeline/threads.py
+      - pipeline/support
       - pipeline/tracking.py
       - pipeline/video/backbones.py
-      - pipeline/video/classify/clips.py
-      - pipeline/video/classify/config.py
-      - pipeline/video/classify/inputs.py
-      - pipeline/video/classify/model.py
-      - pipeline/video/classify/networks.py
       - pipeline/video/clip_features.py
       - pipeline/video/cnn_m.py
+      - pipeline/video/config.py
       - pipeline/video/extract.py
       - pipeline/video/features.py
       - pipeline/video/files.py
@@ -115,25 +105,30 @@ stages:
     deps:
       - output/features
       - output/label_counts.json
-      - pipeline/config.py
-      - pipeline/console.py
-      - pipeline/data/catalogue.py
-      - pipeline/data/store.py
-      - pipeline/decoding/chains.py
-      - pipeline/decoding/transport.py
-      - pipeline/errors.py
-      - pipeline/files.py
-      - pipeline/jobs.py
-      - pipeline/model.py
-      - pipeline/model_files.py
       - pipeline/models
-      - pipeline/parameters.py
-      - pipeline/scores.py
+      - pipeline/config.py
+      - pipeline/data/catalogue/data_sets.py
+      - pipeline/data/config.py
+      - pipeline/data/features/store.py
+      - pipeline/nn
+      - pipeline/segmentation/decoding/chains.py
+      - pipeline/segmentation/decoding/transport.py
+      - pipeline/segmentation/methods
+      - pipeline/segmentation/model.py
+      - pipeline/segmentation/scores.py
+      - pipeline/segmentation/training.py
       - pipeline/segments.py
-      - pipeline/startup.py
-      - pipeline/threads.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/jobs.py
+      - pipeline/support/model_files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
+      - pipeline/support/threads.py
       - pipeline/tracking.py
-      - pipeline/training.py
+      - pipeline/video/config.py
       - pipeline/workflow/model_cache.py
       - pipeline/workflow/train.py
       - pipeline/workflow/trained.py
@@ -151,26 +146,30 @@ stages:
       - output/features
       - output/recipe.json
       - output/trained
-      - pipeline/config.py
-      - pipeline/console.py
-      - pipeline/data/catalogue.py
-      - pipeline/data/store.py
       - pipeline/decoding
-      - pipeline/errors.py
-      - pipeline/files.py
-      - pipeline/jobs.py
-      - pipeline/measures.py
-      - pipeline/model.py
-      - pipeline/model_files.py
-      - pipeline/models/codes/codebook.py
-      - pipeline/models/codes/corpus.py
-      - pipeline/models/codes/front_end.py
-      - pipeline/parameters.py
-      - pipeline/scores.py
+      - pipeline/config.py
+      - pipeline/data/catalogue/data_sets.py
+      - pipeline/data/config.py
+      - pipeline/data/features/store.py
+      - pipeline/segmentation/decoding
+      - pipeline/segmentation/measures.py
+      - pipeline/segmentation/methods/hvq/codebook.py
+      - pipeline/segmentation/methods/hvq/corpus.py
+      - pipeline/segmentation/methods/hvq/front_end.py
+      - pipeline/segmentation/model.py
+      - pipeline/segmentation/scores.py
       - pipeline/segments.py
-      - pipeline/startup.py
-      - pipeline/threads.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/jobs.py
+      - pipeline/support/model_files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
+      - pipeline/support/threads.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decode.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/trained.py
@@ -188,23 +187,27 @@ stages:
       - ${match.names}
       - output/decoded
       - output/truth.json
-      - pipeline/config.py
-      - pipeline/console.py
       - pipeline/data/annotations
-      - pipeline/data/catalogue.py
-      - pipeline/data/labels.py
+      - pipeline/config.py
+      - pipeline/data/catalogue/data_sets.py
+      - pipeline/data/config.py
+      - pipeline/data/features/orientation.py
+      - pipeline/data/labels/formats
+      - pipeline/data/labels/labelled.py
+      - pipeline/data/labels/step_names.py
       - pipeline/data/layout.py
-      - pipeline/data/names.py
-      - pipeline/data/orientation.py
       - pipeline/data/rows.py
       - pipeline/data/text_layout.py
-      - pipeline/errors.py
-      - pipeline/evaluation/matching.py
-      - pipeline/files.py
-      - pipeline/parameters.py
+      - pipeline/segmentation/evaluation/matching.py
       - pipeline/segments.py
-      - pipeline/startup.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
       - pipeline/workflow/workspace.py
@@ -220,22 +223,27 @@ stages:
       - output/decoded
       - output/matching.json
       - output/truth.json
-      - pipeline/config.py
-      - pipeline/console.py
       - pipeline/data/annotations
-      - pipeline/data/catalogue.py
-      - pipeline/data/labels.py
+      - pipeline/evaluation
+      - pipeline/config.py
+      - pipeline/data/catalogue/data_sets.py
+      - pipeline/data/config.py
+      - pipeline/data/features/orientation.py
+      - pipeline/data/labels/formats
+      - pipeline/data/labels/labelled.py
       - pipeline/data/layout.py
-      - pipeline/data/orientation.py
       - pipeline/data/rows.py
       - pipeline/data/text_layout.py
-      - pipeline/errors.py
-      - pipeline/evaluation
-      - pipeline/files.py
-      - pipeline/parameters.py
+      - pipeline/segmentation/evaluation
       - pipeline/segments.py
-      - pipeline/startup.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
       - pipeline/workflow/workspace.py
@@ -267,25 +275,30 @@ stages:
       - output/trained
       - output/truth.json
       - pipeline/report/templates
-      - pipeline/config.py
-      - pipeline/console.py
       - pipeline/data/annotations
-      - pipeline/data/catalogue.py
-      - pipeline/data/labels.py
+      - pipeline/evaluation
+      - pipeline/config.py
+      - pipeline/data/catalogue/data_sets.py
+      - pipeline/data/config.py
+      - pipeline/data/features/orientation.py
+      - pipeline/data/labels/formats
+      - pipeline/data/labels/labelled.py
       - pipeline/data/layout.py
-      - pipeline/data/orientation.py
       - pipeline/data/rows.py
       - pipeline/data/text_layout.py
-      - pipeline/errors.py
-      - pipeline/evaluation
-      - pipeline/files.py
-      - pipeline/parameters.py
       - pipeline/report/colours.py
       - pipeline/report/insights.py
       - pipeline/report/page.py
+      - pipeline/segmentation/evaluation
       - pipeline/segments.py
-      - pipeline/startup.py
+      - pipeline/support/console.py
+      - pipeline/support/errors.py
+      - pipeline/support/files.py
+      - pipeline/support/parameters.py
+      - pipeline/support/resources.py
+      - pipeline/support/startup.py
       - pipeline/tracking.py
+      - pipeline/video/config.py
       - pipeline/video/files.py
       - pipeline/video/reading.py
       - pipeline/video/rows.py

@@ -7,9 +7,10 @@ from imports import ROOT, closure
 from ruamel.yaml import YAML
 
 from pipeline.config import METHODS
+from pipeline.segmentation.methods.method import load_method
 
 # Loaded by name, which no import statement shows.
-UNSEEN = {"stages.train": [f"pipeline.models.{name.replace('-', '_')}" for name in METHODS]}
+UNSEEN = {"stages.train": [load_method(name).__name__ for name in METHODS]}
 PIPELINES = [ROOT / "dvc.yaml", *sorted(ROOT.glob("stages/*/dvc.yaml"))]
 
 

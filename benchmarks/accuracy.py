@@ -19,10 +19,10 @@ from pipeline import Segmenter
 from pipeline.config import Config
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
-from pipeline.evaluation.matching import compare, match_steps
-from pipeline.evaluation.scoring import match_and_score
-from pipeline.measures import label_free_measures
-from pipeline.models.codes.step_count import choose_steps
+from pipeline.segmentation.evaluation.matching import compare, match_steps
+from pipeline.segmentation.evaluation.scoring import match_and_score
+from pipeline.segmentation.measures import label_free_measures
+from pipeline.segmentation.methods.hvq.step_count import choose_steps
 from pipeline.segments import NONE, Segments
 
 REAL = ("mad", "hapt", "salads-accel", "salads-cnn")
@@ -50,7 +50,10 @@ CODES = "pipeline.models.codes."
 ABLATIONS = {
     DEFAULT: {},
     # The scores are then the search's own kind, and so take its scale.
-    "No encoder": {CODES + "encoder.LEARNING_RATE": 0, "pipeline.models.hvq.SCORE_SCALE": 1},
+    "No encoder": {
+        CODES + "encoder.LEARNING_RATE": 0,
+        "pipeline.segmentation.methods.hvq.method.SCORE_SCALE": 1,
+    },
     "One level, `[K]`": {"vq.codebooks": ["K"]},
     "Three levels, `[4K,2K,K]`": {"vq.codebooks": ["4K", "2K", "K"]},
     "No finer codes in the search": {
@@ -58,7 +61,7 @@ ABLATIONS = {
         CODES + "search.CLUSTER_STARTS": (1,) * 6,
     },
     "No FIFA: boundaries on ticks": {
-        "pipeline.decoding.decoders.refined_stops": lambda *given: given[2]
+        "pipeline.segmentation.decoding.decoders.refined_stops": lambda *given: given[2]
     },
     "No transcript: `argmax`": {"decode.method": "argmax"},
     "`decode.order=free`": {"decode.order": "free"},

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.data.demo import slow_noise
+from pipeline.data.catalogue.demo import slow_noise
 
 CENTRE, MEMORY, OFFSET = 0.25, 0.95, 0.5
 

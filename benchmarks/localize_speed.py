@@ -19,7 +19,7 @@ from pipeline.localization.config import Config
 from pipeline.localization.localizer import Localizer, Recording
 from pipeline.localization.losses import total_loss
 from pipeline.localization.training import Example, Stream, draws
-from pipeline.threads import one_thread
+from pipeline.support.threads import one_thread
 
 UPDATES, ROUNDS = 40, 3
 

@@ -17,10 +17,10 @@ import numpy as np
 from pipeline.config import Config
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
-from pipeline.files import csv_text
 from pipeline.localization.intervals import Interval
 from pipeline.localization.localizer import Recording
 from pipeline.segments import NONE
+from pipeline.support.files import csv_text
 
 FEWEST, MOST = 3, 5  # actions in a stretch
 FPS = {"hapt": 5, "salads-cnn": 3}

@@ -11,13 +11,13 @@ import torch
 from benchmarks import baseline
 from benchmarks.corpus import breakfast_segments, invented_segments, write_corpus
 from benchmarks.timing import HVQ, header, row, seconds_of, timed_command
+from pipeline.commands.finished_run import private_workspace
 from pipeline.config import Config
-from pipeline.decoding.decoders import decode_recording
-from pipeline.decoding.fifa import paper_stops
-from pipeline.model import Model
-from pipeline.models.devices import find_devices
+from pipeline.nn.devices import find_devices
+from pipeline.segmentation.decoding.decoders import decode_recording
+from pipeline.segmentation.decoding.fifa import paper_stops
+from pipeline.segmentation.model import Model
 from pipeline.workflow import evaluate, match, prepare, train
-from pipeline.workflow.saved import private_workspace
 from pipeline.workflow.trained import load_scores
 
 EPOCHS = 20

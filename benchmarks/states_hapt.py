@@ -16,10 +16,10 @@ import numpy as np
 from pipeline.config import Config
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
-from pipeline.files import csv_text, write_text
 from pipeline.segments import NONE
 from pipeline.states.config import METHODS, StatesConfig
 from pipeline.states.workflow import fit_clips, predict_clips
+from pipeline.support.files import csv_text, write_text
 
 FPS = 5
 SHORTEST_MARGIN = 2 * FPS

@@ -17,9 +17,9 @@ import av
 import cv2
 import numpy as np
 
-from pipeline.files import csv_text, write_text
 from pipeline.states.linking import overlaps
 from pipeline.states.results import BOX, score_folder
+from pipeline.support.files import csv_text, write_text
 
 FPS, WIDTH, HEIGHT = 10, 192, 128
 POURING = 10  # frames

@@ -21,7 +21,7 @@ from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
 from pipeline.states.solver import solve
 from pipeline.states.synthetic import planted_clips
-from pipeline.threads import one_thread
+from pipeline.support.threads import one_thread
 
 
 class DirectRidge:

@@ -17,10 +17,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pipeline.config import Extract, Run
-from pipeline.threads import one_thread
+from pipeline.classify.demo import write_demo
+from pipeline.support.resources import Run
+from pipeline.support.threads import one_thread
 from pipeline.video.backbones import load_backbone
-from pipeline.video.classify.demo import write_demo
+from pipeline.video.config import Extract
 from pipeline.video.features import FLOW_SIDE, Extractor
 from pipeline.video.flow import flow_estimator, grey
 from pipeline.video.motion import describe_motion

@@ -11,10 +11,10 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pipeline.classify.config import Classify
+from pipeline.classify.testing import evaluate_classifier
+from pipeline.classify.workflow import train_classifier
 from pipeline.tracking import Log
-from pipeline.video.classify.config import Classify
-from pipeline.video.classify.testing import evaluate_classifier
-from pipeline.video.classify.workflow import train_classifier
 from pipeline.video.files import find_videos
 
 SMALL = "model.size=64 model.width=0.25"

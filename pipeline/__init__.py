@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pipeline.errors import UserError
-    from pipeline.segmenter import Segmenter
+    from pipeline.segmentation.segmenter import Segmenter
+    from pipeline.support.errors import UserError
 
 __version__ = "0.1.0"
 __all__ = ["Segmenter", "UserError"]
-_HOMES = {"Segmenter": "pipeline.segmenter", "UserError": "pipeline.errors"}
+_HOMES = {"Segmenter": "pipeline.segmentation.segmenter", "UserError": "pipeline.support.errors"}
 
 
 def __getattr__(name: str) -> Any:

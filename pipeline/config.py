@@ -1,47 +1,28 @@
 """The parameters of the main pipeline: the one place for their defaults and ranges."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pipeline.errors import UserError
-from pipeline.parameters import (
+from pipeline.data.config import Data
+from pipeline.support.errors import UserError
+from pipeline.support.parameters import (
     Parameters,
     choice,
     flag,
     integer,
-    matching,
     number,
     optional,
     parameter,
     path,
 )
+from pipeline.support.resources import OnDevice, Run
+from pipeline.video.config import Extract
 
 MAX_CODES = 1000
 
-DATA_SETS = ("demo", "breakfast", "yti", "ikea", "50salads", "desktop-assembly", "hapt")
 METHODS = ("hvq", "hvq-paper", "asot", "cte", "kmeans", "equal")
 DECODERS = ("fifa", "fifa-paper", "viterbi", "asot", "argmax")
-# Image networks, and where on the Hugging Face hub their weights are.
-IMAGE_WEIGHTS = {
-    "resnet18": "timm/resnet18.a1_in1k",
-    "resnet50": "timm/resnet50.a1_in1k",
-    "dinov2": "facebook/dinov2-small",
-}
-FAMILIES = ("two-stream", "i3d")
-FLOWS = ("dis", "dis-medium", "farneback", "tvl1")
-FPS = optional(number(1e-6, 10**6))
-
-
-def _steps(value: Any) -> int | str | dict[str, int]:
-    count = integer(2, MAX_CODES)
-    try:
-        if isinstance(value, Mapping):
-            return {str(activity): count(steps) for activity, steps in value.items()}
-        return str(value) if value in ("labels", "auto") else int(count(value))
-    except UserError as error:
-        raise UserError(f"{error}, a map from activity to number, labels or auto") from None
 
 
 def _codebooks(value: Any) -> list[int | str]:
@@ -70,55 +51,6 @@ def _sizes(codebooks: list[int | str], steps: int) -> list[int]:
     return sizes
 
 
-def _seeds(value: Any) -> int | list[int]:
-    if not isinstance(value, list | tuple):
-        return int(integer(1, 1000)(value))
-    seeds = [integer(0)(seed) for seed in value]
-    if not seeds or len(set(seeds)) < len(seeds):
-        raise UserError("use a count, or a list of different seeds")
-    return seeds
-
-
-def _jobs(value: Any) -> int | str:
-    return "auto" if value in ("auto", -1, None) else int(integer(1, 4096)(value))
-
-
-@dataclass(frozen=True)
-class Reading(Parameters):
-    """How feature files are read, by every command."""
-
-    fps: float | None = parameter(None, FPS)
-    frames_in: str = parameter("auto", choice("auto", "rows", "columns"))
-    empty_rows: str = parameter("ask", choice("ask", "skip", "fill"))
-    window: int | None = parameter(None, optional(integer(4, 65536)))
-    hop: int = parameter(10, integer(1))
-
-    @property
-    def samples_a_frame(self) -> int:
-        return self.hop if self.window else 1
-
-
-@dataclass(frozen=True)
-class Data(Reading):
-    name: str = parameter("demo", choice(*DATA_SETS))
-    root: str | None = parameter(None, path)
-    steps: int | str | dict[str, int] | None = parameter(None, optional(_steps))
-    mapping: str = parameter("mapping.txt", str)
-    tier: str | None = parameter(None, optional(str))
-
-
-@dataclass(frozen=True)
-class Extract(Parameters):
-    backbone: str = parameter("resnet50", choice(*IMAGE_WEIGHTS, *FAMILIES, "none"))
-    weights: str | None = parameter(None, path)
-    size: int = parameter(160, integer(32, 1024))
-    rate: float = parameter(5, number(0.01, 1000))
-    columns: int | None = parameter(None, optional(integer(1, 65536)))
-    flow: str = parameter("dis", choice(*FLOWS, "none"))
-    stride: int = parameter(1, integer(1, 100_000))
-    fps: float | None = parameter(None, optional(number(0.01, 1000)))
-
-
 @dataclass(frozen=True)
 class Vq(Parameters):
     codebooks: list[int | str] | None = parameter(None, optional(_codebooks))
@@ -135,13 +67,6 @@ class Vq(Parameters):
         """The number of steps, where the last size states it."""
         last = self.codebooks[-1] if self.codebooks else None
         return last if isinstance(last, int) else None
-
-
-@dataclass(frozen=True)
-class OnDevice(Parameters):
-    device: str = parameter(
-        "auto", matching(r"auto|cpu|cuda(:\d+)?", "use auto, cpu, cuda or cuda:N")
-    )
 
 
 @dataclass(frozen=True)
@@ -178,29 +103,6 @@ class Match(Parameters):
 @dataclass(frozen=True)
 class Evaluate(Parameters):
     jsd_bin: int = parameter(20, integer(1))
-
-
-@dataclass(frozen=True)
-class Workers(Parameters):
-    jobs: int | str = parameter("auto", _jobs)
-
-    @property
-    def workers(self) -> int:
-        from joblib import cpu_count
-
-        return self.jobs if isinstance(self.jobs, int) else int(cpu_count())
-
-
-@dataclass(frozen=True)
-class Run(Workers):
-    seeds: int | list[int] = parameter(1, _seeds)
-    scheduler: str | None = parameter(
-        None, optional(matching(r"\w+://\S+", "use a Dask address such as tcp://host:8786"))
-    )
-
-    def threads_for(self, jobs: int) -> int:
-        """Fewer jobs than workers share the spare cores."""
-        return 1 if self.scheduler else max(1, self.workers // max(1, jobs))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pipeline.segmenter import Segmenter
+from pipeline.segmentation.segmenter import Segmenter
 
 
 def _load_pyfunc(path: str) -> Any:

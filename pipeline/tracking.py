@@ -12,8 +12,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from pipeline.errors import UserError, first_line
-from pipeline.files import whole
+from pipeline.support.errors import UserError, first_line
+from pipeline.support.files import whole
 
 SUMMARIES, STAGES = "hvq", "hvq-stages"  # experiments
 SQLITE = "sqlite:///"

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.console import program
-from pipeline.data.catalogue import with_data_defaults
-from pipeline.files import remove_partials
+from pipeline.data.catalogue.data_sets import with_data_defaults
+from pipeline.support.console import program
+from pipeline.support.files import remove_partials
 from pipeline.tracking import Tracker
 from pipeline.workflow.workspace import Stage, Workspace
 

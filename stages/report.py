@@ -3,8 +3,8 @@
 import os
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.files import read_json
+from pipeline.support.console import note
+from pipeline.support.files import read_json
 from pipeline.tracking import Tracker
 from pipeline.workflow.report import STAGE, log_summary
 from pipeline.workflow.workspace import Workspace

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 import torch
 from helpers import ROOT, write_data
-from test_video_i3d import public_state
+from test_i3d import public_state
 from video_samples import encode, sliding
 
-from pipeline.files import write_files
 from pipeline.localization import demo as localize_demo
 from pipeline.states.synthetic import clip_files, planted_clips
+from pipeline.support.files import write_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

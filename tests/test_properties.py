@@ -6,28 +6,29 @@ import io
 import numpy as np
 import pytest
 
-from pipeline.config import DECODERS, Config, Reading
-from pipeline.data.annotations import activitynet, audacity, elan, frame_list, webvtt
-from pipeline.data.annotations.reader import read_annotations
-from pipeline.data.extraction import INDEX, Extraction, Source
-from pipeline.data.labels import Vocabulary, to_segments
-from pipeline.data.names import read_names
-from pipeline.data.store import FeatureStore, write_store
-from pipeline.data.table import Columns
-from pipeline.data.unlabelled import read_unlabelled
-from pipeline.decoding.chains import free_chain, ordered_chain
-from pipeline.decoding.decoders import decode_recording
-from pipeline.errors import UserError
-from pipeline.files import csv_text, write_files
+from pipeline.config import DECODERS, Config
+from pipeline.data.config import Reading
+from pipeline.data.features.extraction import INDEX, Extraction, Source
+from pipeline.data.features.store import FeatureStore, write_store
+from pipeline.data.features.table import Columns
+from pipeline.data.features.unlabelled import read_unlabelled
+from pipeline.data.labels.formats import activitynet, audacity, elan, frame_list, webvtt
+from pipeline.data.labels.formats.reader import read_annotations
+from pipeline.data.labels.labelled import Vocabulary, to_segments
+from pipeline.data.labels.step_names import read_names
 from pipeline.localization.config import Tags
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Interval
 from pipeline.localization.precision import THRESHOLDS, average_precisions
 from pipeline.localization.tags import read_tags
-from pipeline.model_files import load_model_files, model_bytes
-from pipeline.models.method import best_of, flat_hierarchy
-from pipeline.scores import Structure
+from pipeline.segmentation.decoding.chains import free_chain, ordered_chain
+from pipeline.segmentation.decoding.decoders import decode_recording
+from pipeline.segmentation.methods.method import best_of, flat_hierarchy
+from pipeline.segmentation.scores import Structure
 from pipeline.segments import NONE, Segments
+from pipeline.support.errors import UserError
+from pipeline.support.files import csv_text, write_files
+from pipeline.support.model_files import load_model_files, model_bytes
 
 PIECES = [*"abcXYZ019_.'\"<>&=+@#%\\/,;|:-", " x", "é", "漢", "🙂", "-->", "&amp;", "<b>"]
 

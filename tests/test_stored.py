@@ -10,11 +10,11 @@ import pytest
 from helpers import ROOT, clear_recordings
 
 from pipeline import Segmenter, UserError
+from pipeline.classify import demo as classify_demo
 from pipeline.config import METHODS
-from pipeline.files import write_files
 from pipeline.localization import demo as localize_demo
 from pipeline.states.synthetic import clip_files, planted_clips
-from pipeline.video.classify import demo as classify_demo
+from pipeline.support.files import write_files
 
 STORED = ROOT / "tests" / "stored"
 

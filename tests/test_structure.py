@@ -60,7 +60,7 @@ def test_the_model_cache_is_keyed_on_all_numeric_code():
         f"pipeline/{name}.py"
         for name in ("config", "parameters", "console", "errors", "files", "startup", "threads")
     }
-    assert closure("pipeline.training", *UNSEEN["stages.train"]) - plumbing <= hashed
+    assert closure("pipeline.segmentation.training", *UNSEEN["stages.train"]) - plumbing <= hashed
 
 
 def test_imports_run_one_way():

@@ -6,7 +6,7 @@ import typer
 
 from pipeline import __version__
 from pipeline.cli import classify, data, extract, localize, results, run, states
-from pipeline.console import program
+from pipeline.support.console import program
 
 app = typer.Typer(
     help="Find the steps of a procedure in unlabelled recordings.",

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pipeline.classify.config import TESTING, Classify
 from pipeline.cli.options import (
     AsJson,
     Out,
@@ -15,11 +16,10 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
-from pipeline.console import note, track
-from pipeline.errors import UserError
-from pipeline.files import csv_text
-from pipeline.parameters import parse_settings
-from pipeline.video.classify.config import TESTING, Classify
+from pipeline.support.console import note, track
+from pipeline.support.errors import UserError
+from pipeline.support.files import csv_text
+from pipeline.support.parameters import parse_settings
 from pipeline.video.files import require_extra, require_videos
 
 app = typer.Typer(
@@ -58,7 +58,7 @@ def train(
     `hvq extract` can then use it too.
     """
     config = Classify.load(params, settings)
-    from pipeline.video.classify.workflow import train_files
+    from pipeline.classify.workflow import train_files
 
     train_files(clips, exclude or [], out, config, tracker_for(tracking))
     typer.echo(f"Model: {out}")
@@ -74,7 +74,7 @@ def predict(
     """Print each clip's class and score as CSV."""
     config = Classify().adjusted(parse_settings(settings or []), TESTING)
     found = [video for path in videos for video in require_videos(path).values()]
-    from pipeline.video.classify.testing import load_for_testing, score_video, task_classes
+    from pipeline.classify.testing import load_for_testing, score_video, task_classes
 
     classifier = load_for_testing(model, config)
     head, classes = task_classes(classifier, task)
@@ -107,7 +107,7 @@ def evaluate(
 ) -> None:
     """Print the accuracy of each stream and of each fusion."""
     config = Classify().adjusted(parse_settings(settings or []), TESTING)
-    from pipeline.video.classify.testing import evaluate_files
+    from pipeline.classify.testing import evaluate_files
 
     result = evaluate_files(model, clips, only or [], task, config, tracker_for(tracking))
     if as_json:

@@ -8,7 +8,7 @@ from pipeline.cli.options import DataArgument, ParamsFile, Settings, config_for,
 def check(data: DataArgument, settings: Settings = None, params: ParamsFile = None) -> None:
     """List what a data folder holds, and every problem with it."""
     config = config_for(data, params, settings)
-    from pipeline.workflow.check import HEADER, check_data
+    from pipeline.commands.check import HEADER, check_data
 
     rows, notes, problems = check_data(config)
     if rows:

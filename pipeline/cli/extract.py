@@ -7,10 +7,10 @@ import typer
 
 from pipeline.cli.options import Out, ParamsFile, Settings
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.data.extraction import Extraction
-from pipeline.errors import UserError
-from pipeline.parameters import parse_settings
+from pipeline.data.features.extraction import Extraction
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
+from pipeline.support.parameters import parse_settings
 
 KEYS = "extract", "run.jobs", "run.scheduler", "train.device"
 

@@ -16,7 +16,7 @@ from pipeline.cli.options import (
     tracker_for,
 )
 from pipeline.localization.config import Config, Evaluate, PipelineConfig
-from pipeline.parameters import parse_settings
+from pipeline.support.parameters import parse_settings
 
 app = typer.Typer(
     help="Find when actions happen, from recording-level tags alone.", no_args_is_help=True

@@ -9,7 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from pipeline.config import DATA_SETS, Config
+from pipeline.config import Config
+from pipeline.data.config import DATA_SETS
 from pipeline.tracking import Tracker
 
 DataArgument = Annotated[

@@ -8,7 +8,7 @@ import typer
 
 from pipeline.cli.options import AsJson, Settings, print_table
 from pipeline.config import Config
-from pipeline.parameters import parse_settings
+from pipeline.support.parameters import parse_settings
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 Activity = Annotated[str | None, typer.Option(help="Only this activity.")]
@@ -23,7 +23,7 @@ def name(
     ] = None,
 ) -> None:
     """Name the steps in the report and the exports."""
-    from pipeline.workflow.run import rename_steps
+    from pipeline.commands.run import rename_steps
 
     rename_steps(folder, names or folder / "names.csv")
     typer.echo(f"Renamed the steps in {folder}")
@@ -42,7 +42,7 @@ def export(
     activity: Activity = None,
 ) -> None:
     """Write the segments as files that other tools open."""
-    from pipeline.workflow.export import export
+    from pipeline.commands.export import export
 
     out = out or folder / "export" / form
     typer.echo(f"Wrote {len(export(folder, form, out, fps, names, activity))} file(s) to {out}")
@@ -57,9 +57,9 @@ def plot(
     ] = None,
 ) -> None:
     """Save the colour bars of prediction against truth as a figure."""
+    from pipeline.commands.finished_run import open_run
     from pipeline.report.figure import save_figure
     from pipeline.workflow.content import report_content
-    from pipeline.workflow.saved import open_run
 
     save_figure(report_content(*open_run(folder)), out, activity, recording or [])
     typer.echo(f"Wrote {out}")
@@ -80,9 +80,9 @@ def evaluate(
     Only the recordings that were predicted count.
     """
     config = Config().adjusted(parse_settings(settings or []), SCORING, "has no effect")
-    from pipeline.data.predictions import read_pairs
-    from pipeline.evaluation.metrics import KEYS, overall
-    from pipeline.evaluation.scoring import match_and_score, mean_of
+    from pipeline.data.labels.predictions import read_pairs
+    from pipeline.segmentation.evaluation.metrics import KEYS, overall
+    from pipeline.segmentation.evaluation.scoring import match_and_score, mean_of
 
     pairs, labelled = read_pairs(truth, predictions, config.data)
     scored = {

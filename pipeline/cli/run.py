@@ -15,8 +15,8 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
-from pipeline.files import read_json
-from pipeline.parameters import parse_settings
+from pipeline.support.files import read_json
+from pipeline.support.parameters import parse_settings
 
 
 def run(
@@ -32,7 +32,7 @@ def run(
     They are scored too if the folder has labels.
     """
     config = config_for(data, params, settings)
-    from pipeline.workflow.run import run_pipeline
+    from pipeline.commands.run import run_pipeline
 
     workspace = run_pipeline(config, out, tracker_for(tracking), retrain)
     details = read_json(workspace / "evaluation.json")
@@ -71,7 +71,7 @@ def predict(
     settings: Settings = None,
 ) -> None:
     """Label new recordings with a saved model."""
-    from pipeline.workflow.predict import predict_files
+    from pipeline.commands.predict import predict_files
 
     count = predict_files(model, files, out, parse_settings(settings or []))
     typer.echo(f"Wrote the segments of {count} recording(s) to {out}")

@@ -15,8 +15,8 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
-from pipeline.parameters import parse_settings
 from pipeline.states.config import StatesConfig
+from pipeline.support.parameters import parse_settings
 
 app = typer.Typer(
     help="Find an action and the object's states before and after it.", no_args_is_help=True

@@ -4,20 +4,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pipeline.config import Config, Data
-from pipeline.console import track
-from pipeline.data.activity import Findings, read_activity
-from pipeline.data.extraction import Source, find_sources
-from pipeline.data.labels import (
+from pipeline.config import Config
+from pipeline.data.config import Data
+from pipeline.data.features.activity import Findings, read_activity
+from pipeline.data.features.extraction import Source, find_sources
+from pipeline.data.features.store import FeatureStore
+from pipeline.data.labels.labelled import (
     Labelled,
     Vocabulary,
     read_mapping,
 )
+from pipeline.data.labels.pairing import Candidates, find_candidates, fit_labels
 from pipeline.data.layout import SUFFIXES, Layout
-from pipeline.data.store import FeatureStore
-from pipeline.data.truth import Candidates, find_candidates, fit_labels
-from pipeline.errors import UserError, some
-from pipeline.files import digest, digest_code, read_json, remove, write_json
+from pipeline.support.console import track
+from pipeline.support.errors import UserError, some
+from pipeline.support.files import digest, digest_code, read_json, remove, write_json
 
 
 @dataclass
@@ -101,7 +102,7 @@ def _read_unless_stamped(
         lengths,
         [(source.fps, source.frames) for source in sources.values()],
         config.flat("data.frames_in", "data.empty_rows", "data.window", "data.hop"),
-        digest_code("data/*.py"),
+        digest_code("data/**/*.py"),
     )
     stamp_file = stamps / f"{store.name}.json"
     try:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.errors import UserError
-from pipeline.files import PRIVATE
+from pipeline.support.errors import UserError
+from pipeline.support.files import PRIVATE
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES)

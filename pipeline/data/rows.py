@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.data.text_layout import NUMBER, check_commas
-from pipeline.errors import UserError
-from pipeline.files import check_size, from_text_cell, read_text
+from pipeline.support.errors import UserError
+from pipeline.support.files import check_size, from_text_cell, read_text
 
 HEADER_LINES = 30
 MAX_BYTES = 2**30

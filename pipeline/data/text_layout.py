@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from pipeline.errors import UserError
+from pipeline.support.errors import UserError
 
 WHITESPACE = r"\s+"
 SAMPLE_LINES = 40

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from pipeline.config import FPS, OnDevice, Reading
-from pipeline.parameters import (
+from pipeline.data.config import FPS, Reading
+from pipeline.support.parameters import (
     Parameters,
     choice,
     flag,
@@ -13,6 +13,7 @@ from pipeline.parameters import (
     parameter,
     path,
 )
+from pipeline.support.resources import OnDevice
 
 EXPERIMENT = "hvq-localize"  # in MLflow
 MAX_STRIDE = 10_000

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.files import csv_text, write_text
 from pipeline.localization.intervals import Interval
 from pipeline.segments import Floats, Ints
+from pipeline.support.files import csv_text, write_text
 
 SEED = 20190616
 WIDTH = 32

@@ -5,14 +5,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from pipeline.console import note, note_names
 from pipeline.data.recording_names import resolve
-from pipeline.errors import UserError, reading, some
 from pipeline.localization.config import EXPERIMENT, Evaluate
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Annotations, Interval
 from pipeline.localization.precision import average_precisions, keyed, mean_average_precision
-from pipeline.localization.truth import AMBIGUOUS, choose_subset, read_truth
+from pipeline.localization.true_intervals import AMBIGUOUS, choose_subset, read_truth
+from pipeline.support.console import note, note_names
+from pipeline.support.errors import UserError, reading, some
 from pipeline.tracking import Tracker, tracked
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pipeline.data.annotations import activitynet
-from pipeline.files import csv_text
+from pipeline.data.labels.formats import activitynet
 from pipeline.localization.intervals import Interval
 from pipeline.localization.localizer import Recording
 from pipeline.report.colours import style
 from pipeline.report.page import render
+from pipeline.support.files import csv_text
 
 FILES = ("detections.csv", "detections.json", "timeline.html")
 Detections = dict[str, list[Interval]]  # by recording

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 from pathlib import Path
 
-from pipeline.data.annotations import activitynet, tables
+from pipeline.data.labels.formats import activitynet, tables
 from pipeline.data.recording_names import RECORDING_COLUMN
 from pipeline.data.rows import Rows, check_roles, find_table, limited_text, number_in, text_in, tidy
-from pipeline.errors import UserError, reading
 from pipeline.localization.intervals import Annotations, Interval
+from pipeline.support.errors import UserError, reading
 
 COLUMNS = {
     "recording": RECORDING_COLUMN,

@@ -9,18 +9,18 @@ from typing import Self
 import numpy as np
 import torch
 
-from pipeline.errors import UserError
 from pipeline.localization.config import MAX_STRIDE, USUAL_UPDATES, Config, Network
 from pipeline.localization.detection import find_intervals, snippet_frames
 from pipeline.localization.intervals import Interval
 from pipeline.localization.negatives import frame_change, still_frames
 from pipeline.localization.network import Cmcs
 from pipeline.localization.training import Example, Stream, train_network
-from pipeline.models.devices import find_devices
-from pipeline.models.method import Weights
-from pipeline.models.networks import restored, weights_of
+from pipeline.nn.devices import find_devices
+from pipeline.nn.weights import restored, weights_of
 from pipeline.segments import Floats
-from pipeline.threads import one_thread
+from pipeline.support.errors import UserError
+from pipeline.support.model_files import Arrays
+from pipeline.support.threads import one_thread
 
 SNIPPETS_A_SECOND = 2  # about the paper's
 FEWEST_SNIPPETS = 64  # that the chosen stride leaves of a typical recording
@@ -138,14 +138,14 @@ class Localizer:
                 history.curves.append(curve)
         return cls(labels, config, mean, scale, networks), history
 
-    def weights(self) -> Weights:
-        weights: Weights = {"mean": self.mean, "scale": self.scale}
+    def weights(self) -> Arrays:
+        weights: Arrays = {"mean": self.mean, "scale": self.scale}
         for index, network in enumerate(self.networks):
             weights |= weights_of(network, f"{index}.")
         return weights
 
     @classmethod
-    def from_weights(cls, labels: list[str], config: Config, weights: Weights) -> Self:
+    def from_weights(cls, labels: list[str], config: Config, weights: Arrays) -> Self:
         mean, scale = weights["mean"], weights["scale"]
         networks = [
             restored(partial(Cmcs, len(s.mean), len(labels), config.model), weights, "cpu", f"{n}.")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.config import Data, Reading
-from pipeline.console import note, note_names
-from pipeline.data.features import clean, read_table
+from pipeline.data.config import Data, Reading
+from pipeline.data.features.reader import clean, read_table
+from pipeline.data.features.unlabelled import Unlabelled
 from pipeline.data.layout import SUFFIXES, find_layout
-from pipeline.data.unlabelled import Unlabelled
-from pipeline.errors import UserError, reading
 from pipeline.localization.localizer import Recording
 from pipeline.segments import Floats
+from pipeline.support.console import note, note_names
+from pipeline.support.errors import UserError, reading
 
 
 def find_recordings(given: Path, tags: Path | None = None) -> tuple[dict[str, Path], Path | None]:

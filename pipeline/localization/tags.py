@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from string import digits
 
-from pipeline.console import note, note_names
-from pipeline.data.labels import Vocabulary
+from pipeline.data.labels.labelled import Vocabulary
 from pipeline.data.recording_names import resolve
 from pipeline.data.rows import find_header, limited_text, tidy
-from pipeline.errors import UserError, reading, some
-from pipeline.files import from_text_cell
 from pipeline.localization.config import Tags
 from pipeline.localization.interval_files import COLUMNS
-from pipeline.localization.truth import AMBIGUOUS, choose_subset, read_truth
+from pipeline.localization.true_intervals import AMBIGUOUS, choose_subset, read_truth
 from pipeline.segments import NONE
+from pipeline.support.console import note, note_names
+from pipeline.support.errors import UserError, reading, some
+from pipeline.support.files import from_text_cell
 
 MAX_LABELS = 2000
 CURE = "give a UTF-8 table with the columns recording and label"

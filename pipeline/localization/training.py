@@ -12,7 +12,7 @@ from pipeline.localization.batches import Batch
 from pipeline.localization.config import Config
 from pipeline.localization.losses import total_loss
 from pipeline.localization.network import Cmcs
-from pipeline.models.descent import Optimiser, run_updates, stepped
+from pipeline.nn.training_loop import Optimiser, run_updates, stepped
 from pipeline.segments import Floats, Ints, Segments
 
 PASS_SNIPPETS = 2**14  # bounds the memory of an update

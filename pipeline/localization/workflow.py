@@ -5,12 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipeline.config import Workers
-from pipeline.console import note, note_names, track
-from pipeline.data.labels import read_mapping
-from pipeline.data.unlabelled import read_unlabelled
-from pipeline.errors import UserError
-from pipeline.files import csv_text
+from pipeline.data.features.unlabelled import read_unlabelled
+from pipeline.data.labels.labelled import read_mapping
 from pipeline.localization import exports
 from pipeline.localization.config import EXPERIMENT, Config
 from pipeline.localization.localizer import Localizer, usual_fps
@@ -19,11 +15,15 @@ from pipeline.localization.recordings import (
     recordings_of,
     with_rates,
 )
-from pipeline.localization.saved import TRAINING, SavedModel
+from pipeline.localization.stored_localizer import TRAINING, SavedModel
 from pipeline.localization.tags import read_tags
-from pipeline.model_files import MODEL_FILES
-from pipeline.output import OutputFolder
-from pipeline.threads import one_thread
+from pipeline.support.console import note, note_names, track
+from pipeline.support.errors import UserError
+from pipeline.support.files import csv_text
+from pipeline.support.model_files import MODEL_FILES
+from pipeline.support.output import OutputFolder
+from pipeline.support.resources import Workers
+from pipeline.support.threads import one_thread
 from pipeline.tracking import Tracker, tracked
 
 PREDICTING = ("detect", "data.fps", "data.frames_in", "data.empty_rows")

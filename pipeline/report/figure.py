@@ -7,9 +7,9 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pipeline.errors import UserError
-from pipeline.files import whole
 from pipeline.segments import NONE, Segments
+from pipeline.support.errors import UserError
+from pipeline.support.files import whole
 
 FORMATS = ("svg", "png", "pdf")
 DEFAULT_RECORDINGS = 6

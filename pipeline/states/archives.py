@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.console import track
-from pipeline.data.features import npz_array, npz_shapes
-from pipeline.errors import UserError, reading
+from pipeline.data.features.reader import npz_array, npz_shapes
 from pipeline.states.clips import Clip
 from pipeline.states.limits import check_clip, check_total
+from pipeline.support.console import track
+from pipeline.support.errors import UserError, reading
 
 ARRAYS = ("action_features", "action_times", "tracklet_features", "tracklet_spans")
 CURE = f"save it with numpy.savez and the numeric arrays {', '.join(ARRAYS)}"

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.errors import UserError
 from pipeline.segments import Floats, Ints
 from pipeline.states.classifiers import Linear, Scaled
 from pipeline.states.clips import Clip, Labelling
-from pipeline.threads import one_thread
+from pipeline.support.errors import UserError
+from pipeline.support.threads import one_thread
 
 
 def with_random_features(clip: Clip, seed: int) -> Clip:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.console import note
 from pipeline.data.layout import child
 from pipeline.data.recording_names import RECORDING_COLUMN, resolve
 from pipeline.data.rows import (
@@ -16,7 +15,8 @@ from pipeline.data.rows import (
     read_rows,
     text_in,
 )
-from pipeline.errors import UserError, reading, some
+from pipeline.support.console import note
+from pipeline.support.errors import UserError, reading, some
 
 FRAME = ("frame", "frameid", "frameindex", "frameidx", "framenumber")
 TIME = ("time", "times", "seconds", "timeseconds")

@@ -2,8 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from pipeline.config import Extract, OnDevice, Reading, Workers
-from pipeline.parameters import Parameters, choice, integer, number, optional, parameter, path
+from pipeline.data.config import Reading
+from pipeline.support.parameters import (
+    Parameters,
+    choice,
+    integer,
+    number,
+    optional,
+    parameter,
+    path,
+)
+from pipeline.support.resources import OnDevice, Workers
+from pipeline.video.config import Extract
 
 METHODS = ("joint", "separate", "constraints", "kmeans")
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.config import Data
-from pipeline.console import note
+from pipeline.data.config import Data
 from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES, find_layout
-from pipeline.errors import UserError, some
-from pipeline.output import OutputFolder
 from pipeline.states.archives import ARRAYS, is_archive, read_archives
 from pipeline.states.clips import Clip
 from pipeline.states.config import StatesConfig
 from pipeline.states.limits import check_total
 from pipeline.states.sequences import Form, read_sequences
+from pipeline.support.console import note
+from pipeline.support.errors import UserError, some
+from pipeline.support.output import OutputFolder
 from pipeline.video.files import find_videos, is_video, require_extra
 
 

@@ -1,6 +1,6 @@
 """How much can be solved at once."""
 
-from pipeline.errors import UserError
+from pipeline.support.errors import UserError
 
 MAX_PAIRS = 10**8  # joint rounding may try every chunk of a clip with every tracklet
 MAX_VALUES = 2**29  # 4 GiB as 64-bit floats, and the solver's matrices take up to twice as much

@@ -12,7 +12,7 @@ from pipeline.states.objective import JointRounding, Objective
 from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
 from pipeline.states.solver import Solution, solve
-from pipeline.threads import one_thread
+from pipeline.support.threads import one_thread
 
 
 def _as_seen_by(method: str, clips: Sequence[Clip], seed: int) -> Sequence[Clip]:

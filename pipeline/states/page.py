@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.console import track
 from pipeline.report.colours import style
 from pipeline.report.page import render
 from pipeline.states.clips import Clip
 from pipeline.states.inputs import Inputs
 from pipeline.states.precision import Found, Truth, action_precision, state_precision
+from pipeline.support.console import track
 
 ACTION = 0  # the states are 1 and 2
 KINDS = {1: "before", ACTION: "action", 2: "after"}

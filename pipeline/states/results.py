@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.data.rows import index_in, number_in, read_rows, text_in
-from pipeline.errors import UserError, reading
-from pipeline.files import csv_text
 from pipeline.states.clips import Clip, Labelling
 from pipeline.states.precision import Found, Tracklet, precisions
-from pipeline.states.truth import read_truth
+from pipeline.states.true_states import read_truth
+from pipeline.support.errors import UserError, reading
+from pipeline.support.files import csv_text
 
 ACTIONS = ("clip", "time")
 STATES = ("clip", "start", "stop", "state")

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.console import note
-from pipeline.data.table import Columns
-from pipeline.data.unlabelled import read_unlabelled
-from pipeline.errors import UserError, reading, some
-from pipeline.output import OutputFolder
+from pipeline.data.features.table import Columns
+from pipeline.data.features.unlabelled import read_unlabelled
 from pipeline.states.clips import Clip, window_count
 from pipeline.states.config import StatesConfig
 from pipeline.states.limits import check_clip, check_total
+from pipeline.support.console import note
+from pipeline.support.errors import UserError, reading, some
+from pipeline.support.output import OutputFolder
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.console import track
 from pipeline.segments import Floats
 from pipeline.states.objective import Half, JointRounding, Objective, Rounded
 from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
+from pipeline.support.console import track
 
 RANDOM_STARTS = 5
 WARM_UP_STEPS = 30

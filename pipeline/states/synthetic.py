@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pipeline.files import csv_text
 from pipeline.states.archives import archive_bytes
 from pipeline.states.clips import Clip
 from pipeline.states.precision import Truth
+from pipeline.support.files import csv_text
 
 CHUNK, TRACKLET = 0.4, 0.8  # seconds
 STRENGTH = 8  # the length of a planted direction, against noise of 1 in each feature

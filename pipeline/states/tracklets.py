@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import UserError
 from pipeline.segments import Floats, Ints
 from pipeline.states.boxes import Detections
 from pipeline.states.config import Cutting
 from pipeline.states.linking import link_boxes
+from pipeline.support.errors import UserError
 from pipeline.video.backbones import Backbone
 from pipeline.video.reading import Image, nominal_fps, open_stream, read_frames
 

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.config import Run
-from pipeline.console import note, track
-from pipeline.data.extraction import Extraction
-from pipeline.errors import UserError, reading
-from pipeline.files import digest, digest_code, whole
-from pipeline.models.devices import find_devices
-from pipeline.output import OutputFolder
+from pipeline.data.features.extraction import Extraction
+from pipeline.nn.devices import find_devices
 from pipeline.states.boxes import find_boxes
 from pipeline.states.clips import Clip
 from pipeline.states.config import ClipData, StatesConfig
 from pipeline.states.limits import check_clip
 from pipeline.states.sequences import read_sequences
 from pipeline.states.tracklets import Tracklets
-from pipeline.threads import one_thread, side_by_side
+from pipeline.support.console import note, track
+from pipeline.support.errors import UserError, reading
+from pipeline.support.files import digest, digest_code, whole
+from pipeline.support.output import OutputFolder
+from pipeline.support.resources import Run
+from pipeline.support.threads import one_thread, side_by_side
 from pipeline.video.backbones import Backbone, load_backbone
 from pipeline.video.extract import extract_videos
 from pipeline.video.files import find_videos

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import UserError
-from pipeline.files import json_text
-from pipeline.model_files import DESCRIPTION
-from pipeline.output import OutputFolder
 from pipeline.states.config import StatesConfig
 from pipeline.states.inputs import Inputs, read_clips
 from pipeline.states.model import StateModel, fit_model
 from pipeline.states.page import states_page
 from pipeline.states.precision import Found, Truth, precisions
 from pipeline.states.results import result_tables
-from pipeline.states.saved import FOLDER, load_model, model_files
-from pipeline.states.truth import read_truth
+from pipeline.states.stored_model import FOLDER, load_model, model_files
+from pipeline.states.true_states import read_truth
+from pipeline.support.errors import UserError
+from pipeline.support.files import json_text
+from pipeline.support.model_files import DESCRIPTION
+from pipeline.support.output import OutputFolder
 from pipeline.tracking import Log, Tracker, tracked
 
 EXPERIMENT = "hvq-states"

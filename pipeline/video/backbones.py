@@ -11,9 +11,9 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor
 
-from pipeline.config import IMAGE_WEIGHTS, Extract
-from pipeline.errors import UserError, reading
 from pipeline.segments import Floats
+from pipeline.support.errors import UserError, reading
+from pipeline.video.config import IMAGE_WEIGHTS, Extract
 from pipeline.video.reading import Image, resized
 from pipeline.video.resnet import ResNet
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pipeline.config import Extract
-from pipeline.errors import UserError
+from pipeline.classify.clips import Moment, Resampler
+from pipeline.classify.config import Design
+from pipeline.classify.inputs import stream_input, views
+from pipeline.classify.model import Classifier, load_classifier
+from pipeline.classify.networks import Stream
 from pipeline.segments import Floats
-from pipeline.video.classify.clips import Moment, Resampler
-from pipeline.video.classify.config import Design
-from pipeline.video.classify.inputs import stream_input, views
-from pipeline.video.classify.model import Classifier, load_classifier
-from pipeline.video.classify.networks import Stream
+from pipeline.support.errors import UserError
+from pipeline.video.config import Extract
 from pipeline.video.flow import from_levels
 from pipeline.video.reading import Frame, Image
 from pipeline.video.track import Track

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.config import FAMILIES, Extract, Run
-from pipeline.console import note
-from pipeline.data.extraction import INDEX, Extraction, Source
-from pipeline.errors import UserError
-from pipeline.files import digest, digest_code, remove
-from pipeline.jobs import require_shared, run_jobs
-from pipeline.models.devices import device_for, find_devices
-from pipeline.output import Content, OutputFolder
-from pipeline.threads import one_thread
+from pipeline.data.features.extraction import INDEX, Extraction, Source
+from pipeline.nn.devices import device_for, find_devices
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
+from pipeline.support.files import digest, digest_code, remove
+from pipeline.support.jobs import require_shared, run_jobs
+from pipeline.support.output import Content, OutputFolder
+from pipeline.support.resources import Run
+from pipeline.support.threads import one_thread
+from pipeline.video.config import FAMILIES, Extract
 from pipeline.video.files import (
     find_label_files,
     public_files,
@@ -139,7 +140,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
     found = {name: path.absolute() for name, path in require_videos(videos).items()}
     output, settings = OutputFolder(out, videos), with_model(settings)
     weights = stamp(Path(settings.weights)) if settings.weights else None
-    recipe = digest(settings.flat(), weights, digest_code("video/**/*.py"))
+    recipe = digest(settings.flat(), weights, digest_code("video/**/*.py", "classify/*.py"))
     keys = {name: digest(stamp(path), recipe) for name, path in found.items()}
     with output.locked(), output.scratch() as scratch:
         done = {

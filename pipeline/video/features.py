@@ -11,14 +11,14 @@ import cv2
 import numpy as np
 import torch
 
-from pipeline.config import FAMILIES, Extract
-from pipeline.console import track
-from pipeline.errors import UserError
+from pipeline.classify.clips import source_side
+from pipeline.classify.model import Classifier
 from pipeline.segments import Floats
+from pipeline.support.console import track
+from pipeline.support.errors import UserError
 from pipeline.video.backbones import Backbone, load_backbone
-from pipeline.video.classify.clips import source_side
-from pipeline.video.classify.model import Classifier
 from pipeline.video.clip_features import ClipFeatures, load_video_network
+from pipeline.video.config import FAMILIES, Extract
 from pipeline.video.files import with_model
 from pipeline.video.flow import flow_estimator, grey
 from pipeline.video.motion import describe_motion, where_changed

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from pipeline.config import Extract
 from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, VIDEO_SUFFIXES, child, entries
-from pipeline.errors import UserError, reading
-from pipeline.files import PRIVATE, read_json, read_text
+from pipeline.support.errors import UserError, reading
+from pipeline.support.files import PRIVATE, read_json, read_text
+from pipeline.video.config import Extract
 
 PUBLIC_FILES = "rgb_imagenet.pt", "flow_imagenet.pt"
 

@@ -14,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from pipeline.errors import UserError, reading
+from pipeline.support.errors import UserError, reading
 
 Image = NDArray[np.uint8]  # height × width × 3, RGB
 

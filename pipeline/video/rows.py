@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.config import Extract
+from pipeline.video.config import Extract
 
 Times = NDArray[np.float64]
 

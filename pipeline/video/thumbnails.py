@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from av.video.stream import VideoStream
 
-from pipeline.config import Extract
-from pipeline.errors import UserError
+from pipeline.support.errors import UserError
+from pipeline.video.config import Extract
 from pipeline.video.reading import Converter, nominal_fps, open_stream, packets
 from pipeline.video.rows import row_times
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from pipeline.config import Config
-from pipeline.data.labels import Labelled
-from pipeline.evaluation.matching import compare
-from pipeline.files import read_json
+from pipeline.data.labels.labelled import Labelled
 from pipeline.report.colours import style
 from pipeline.report.insights import transitions, typical_segments, unusual_recordings
+from pipeline.segmentation.evaluation.matching import compare
+from pipeline.support.files import read_json
 from pipeline.workflow.decoded import Trial, load_trials
 from pipeline.workflow.pictures import add_videos
 from pipeline.workflow.workspace import Workspace

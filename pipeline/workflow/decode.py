@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from pipeline.config import Config
-from pipeline.data.store import FeatureStore
-from pipeline.decoding.decoders import PARAMS, Decoded, decode_recording
-from pipeline.decoding.tables import code_table, segment_table
-from pipeline.files import read_json, whole, write_json
-from pipeline.jobs import run_jobs
-from pipeline.measures import label_free_measures
-from pipeline.model import Model
-from pipeline.threads import one_thread
+from pipeline.data.features.store import FeatureStore
+from pipeline.segmentation.decoding.decoders import PARAMS, Decoded, decode_recording
+from pipeline.segmentation.decoding.tables import code_table, segment_table
+from pipeline.segmentation.measures import label_free_measures
+from pipeline.segmentation.model import Model
+from pipeline.support.files import read_json, whole, write_json
+from pipeline.support.jobs import run_jobs
+from pipeline.support.threads import one_thread
 from pipeline.tracking import Log
 from pipeline.workflow.decoded import Trial
 from pipeline.workflow.trained import load_scores

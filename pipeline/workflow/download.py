@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.data.demo import write_demo
-from pipeline.data.download import fetch
-from pipeline.errors import UserError
-from pipeline.files import digest, files_under, whole, write_json
+from pipeline.data.catalogue.demo import write_demo
+from pipeline.data.catalogue.download import fetch
+from pipeline.support.errors import UserError
+from pipeline.support.files import digest, files_under, whole, write_json
 from pipeline.tracking import Log
 from pipeline.workflow.workspace import Stage, Workspace
 

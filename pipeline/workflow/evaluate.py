@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.data.labels import Labelled
-from pipeline.evaluation.matching import compare
-from pipeline.evaluation.metrics import KEYS, ActivityScores, overall, score_activity
-from pipeline.evaluation.scoring import match_and_score, mean_of, spread_of
-from pipeline.files import read_json, write_json
+from pipeline.data.labels.labelled import Labelled
+from pipeline.segmentation.evaluation.matching import compare
+from pipeline.segmentation.evaluation.metrics import KEYS, ActivityScores, overall, score_activity
+from pipeline.segmentation.evaluation.scoring import match_and_score, mean_of, spread_of
 from pipeline.segments import equal_split
+from pipeline.support.console import note
+from pipeline.support.files import read_json, write_json
 from pipeline.tracking import Log
 from pipeline.workflow.decoded import load_trials
 from pipeline.workflow.workspace import Stage, Workspace

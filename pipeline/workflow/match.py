@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.data.labels import Labelled
-from pipeline.data.names import names_for
-from pipeline.evaluation.matching import compare, match_steps
-from pipeline.files import csv_text, read_json, write_json, write_text
+from pipeline.data.labels.labelled import Labelled
+from pipeline.data.labels.step_names import names_for
+from pipeline.segmentation.evaluation.matching import compare, match_steps
+from pipeline.support.console import note
+from pipeline.support.files import csv_text, read_json, write_json, write_text
 from pipeline.tracking import Log
 from pipeline.workflow.decoded import load_trials
 from pipeline.workflow.workspace import Stage, Workspace

@@ -4,19 +4,23 @@ from functools import cache
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.data.store import FeatureStore
-from pipeline.errors import UserError
-from pipeline.files import digest, digest_code, digest_files, files_under, read_json, write_json
-from pipeline.training import PARAMS
+from pipeline.data.features.store import FeatureStore
+from pipeline.segmentation.training import PARAMS
+from pipeline.support.errors import UserError
+from pipeline.support.files import (
+    digest,
+    digest_code,
+    digest_files,
+    files_under,
+    read_json,
+    write_json,
+)
 
 CODE = (
-    "models/**/*.py",
-    "decoding/chains.py",
-    "decoding/transport.py",
-    "model*.py",
-    "scores.py",
+    "segmentation/**/*.py",
+    "nn/*.py",
     "segments.py",
-    "training.py",
+    "support/model_files.py",
     "workflow/train*.py",
 )
 CHECKSUM = "checksum.json"

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.errors import UserError
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
 from pipeline.video.files import require_extra
 
 

@@ -1,11 +1,11 @@
 """Stage 2: parse the features once, and keep the labels apart from them."""
 
 from pipeline.config import Config
-from pipeline.console import note
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
-from pipeline.errors import UserError
-from pipeline.files import read_json, write_json
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
+from pipeline.support.files import read_json, write_json
 from pipeline.tracking import Log
 from pipeline.workflow.download import data_folder
 from pipeline.workflow.videos import extracted_layout, videos_of

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.files import read_json, remove, write_json, write_text
+from pipeline.support.console import note
+from pipeline.support.files import read_json, remove, write_json, write_text
 from pipeline.tracking import SUMMARIES, Log, Tracker
 from pipeline.workflow.content import report_content
 from pipeline.workflow.evaluate import log_scores

@@ -8,20 +8,26 @@ import numpy as np
 from filelock import FileLock
 
 from pipeline.config import Config
-from pipeline.console import note
-from pipeline.data.store import FeatureStore
-from pipeline.errors import UserError
-from pipeline.files import (
+from pipeline.data.features.store import FeatureStore
+from pipeline.nn.devices import device_for
+from pipeline.segmentation.training import (
+    PARAMS,
+    Trained,
+    codebook_sizes,
+    requested_steps,
+    train_activity,
+)
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
+from pipeline.support.files import (
     files_under,
     read_json,
     remove,
     whole,
     write_json,
 )
-from pipeline.jobs import require_shared, run_jobs
-from pipeline.models.devices import device_for
+from pipeline.support.jobs import require_shared, run_jobs
 from pipeline.tracking import Log
-from pipeline.training import PARAMS, Trained, codebook_sizes, requested_steps, train_activity
 from pipeline.workflow.model_cache import entry_for, is_whole, seal, stored_checksum
 from pipeline.workflow.trained import save_trained
 from pipeline.workflow.workspace import Stage, Workspace

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from safetensors import safe_open
 
-from pipeline.errors import reading
-from pipeline.files import write_bytes
-from pipeline.model import Model
-from pipeline.model_files import array_bytes
-from pipeline.scores import FrameScores
+from pipeline.segmentation.model import Model
+from pipeline.segmentation.scores import FrameScores
+from pipeline.support.errors import reading
+from pipeline.support.files import write_bytes
+from pipeline.support.model_files import array_bytes
 
 SCORES = "scores.safetensors"
 

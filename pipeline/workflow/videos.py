@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pipeline.config import Config
 from pipeline.data.layout import Layout, find_layout
-from pipeline.files import digest
+from pipeline.support.files import digest
 from pipeline.video.files import find_videos
 
 

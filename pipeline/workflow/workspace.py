@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.files import csv_text, digest_files, files_under, write_text
+from pipeline.support.files import csv_text, digest_files, files_under, write_text
 from pipeline.tracking import STAGES, Log, Tracker, tracked
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pipeline.parameters import Parameters, parameter, path
-from pipeline.video.classify.config import Classify
+from pipeline.classify.config import Classify
+from pipeline.support.parameters import Parameters, parameter, path
 
 DEMO, MODEL = Path("output/demo"), Path("output/model")
 FOR_DEMO = {

@@ -3,14 +3,15 @@ stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.classify.generate
     deps:
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
-      - ../../pipeline/parameters.py
-      - ../../pipeline/startup.py
-      - ../../pipeline/video/classify/config.py
-      - ../../pipeline/video/classify/demo.py
+      - ../../pipeline/classify/config.py
+      - ../../pipeline/classify/demo.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
+      - ../../pipeline/video/config.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/writing.py
       - common.py
@@ -24,35 +25,34 @@ stages:
       - ${data.clips}
       - ${train.weights}
       - output/demo
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
+      - ../../pipeline/classify/clips.py
+      - ../../pipeline/classify/config.py
+      - ../../pipeline/classify/folders.py
+      - ../../pipeline/classify/inputs.py
+      - ../../pipeline/classify/model.py
+      - ../../pipeline/classify/networks.py
+      - ../../pipeline/classify/scoring.py
+      - ../../pipeline/classify/testing.py
+      - ../../pipeline/classify/training.py
+      - ../../pipeline/classify/workflow.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
-      - ../../pipeline/jobs.py
-      - ../../pipeline/model_files.py
-      - ../../pipeline/models/descent.py
-      - ../../pipeline/models/devices.py
-      - ../../pipeline/models/method.py
-      - ../../pipeline/models/networks.py
-      - ../../pipeline/output.py
-      - ../../pipeline/parameters.py
-      - ../../pipeline/scores.py
+      - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/training_loop.py
+      - ../../pipeline/nn/weights.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/jobs.py
+      - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/output.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py
-      - ../../pipeline/video/classify/clips.py
-      - ../../pipeline/video/classify/config.py
-      - ../../pipeline/video/classify/folders.py
-      - ../../pipeline/video/classify/inputs.py
-      - ../../pipeline/video/classify/model.py
-      - ../../pipeline/video/classify/networks.py
-      - ../../pipeline/video/classify/scoring.py
-      - ../../pipeline/video/classify/testing.py
-      - ../../pipeline/video/classify/training.py
-      - ../../pipeline/video/classify/workflow.py
       - ../../pipeline/video/cnn_m.py
+      - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
       - ../../pipeline/video/i3d.py
@@ -72,30 +72,29 @@ stages:
       - ${data.clips}
       - output/demo
       - output/model
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
+      - ../../pipeline/classify/clips.py
+      - ../../pipeline/classify/config.py
+      - ../../pipeline/classify/folders.py
+      - ../../pipeline/classify/inputs.py
+      - ../../pipeline/classify/model.py
+      - ../../pipeline/classify/networks.py
+      - ../../pipeline/classify/scoring.py
+      - ../../pipeline/classify/testing.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
-      - ../../pipeline/model_files.py
-      - ../../pipeline/models/devices.py
-      - ../../pipeline/models/method.py
-      - ../../pipeline/models/networks.py
-      - ../../pipeline/parameters.py
-      - ../../pipeline/scores.py
+      - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/weights.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py
-      - ../../pipeline/video/classify/clips.py
-      - ../../pipeline/video/classify/config.py
-      - ../../pipeline/video/classify/folders.py
-      - ../../pipeline/video/classify/inputs.py
-      - ../../pipeline/video/classify/model.py
-      - ../../pipeline/video/classify/networks.py
-      - ../../pipeline/video/classify/scoring.py
-      - ../../pipeline/video/classify/testing.py
       - ../../pipeline/video/cnn_m.py
+      - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
       - ../../pipeline/video/i3d.py

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipeline.console import program
-from pipeline.files import write_json
-from pipeline.video.classify.testing import evaluate_files
+from pipeline.classify.testing import evaluate_files
+from pipeline.support.console import program
+from pipeline.support.files import write_json
 from stages.classify.common import MODEL, load
 from stages.side import side_tracker
 

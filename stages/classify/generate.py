@@ -1,7 +1,7 @@
 """Write the synthetic clips."""
 
-from pipeline.console import program
-from pipeline.video.classify.demo import write_demo
+from pipeline.classify.demo import write_demo
+from pipeline.support.console import program
 from stages.classify.common import DEMO
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Train on the clips that are not held out."""
 
-from pipeline.console import program
-from pipeline.video.classify.workflow import train_files
+from pipeline.classify.workflow import train_files
+from pipeline.support.console import program
 from stages.classify.common import MODEL, load
 from stages.side import side_tracker
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline.errors import UserError
 from pipeline.localization.config import Paths, PipelineConfig
+from pipeline.support.errors import UserError
 
 OUTPUT = Path("output")
 DEMO = OUTPUT / "demo"

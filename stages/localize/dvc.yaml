@@ -3,16 +3,17 @@ stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.localize.generate
     deps:
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
+      - ../../pipeline/data/config.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/demo.py
       - ../../pipeline/localization/intervals.py
-      - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
       - common.py
       - generate.py
     outs: [output/demo]
@@ -24,33 +25,30 @@ stages:
       - ${paths.train}
       - ${paths.tags}
       - output/demo
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/data/activity.py
-      - ../../pipeline/data/annotations/activitynet.py
-      - ../../pipeline/data/annotations/annotation.py
-      - ../../pipeline/data/annotations/audacity.py
-      - ../../pipeline/data/annotations/breakfast.py
-      - ../../pipeline/data/annotations/elan.py
-      - ../../pipeline/data/annotations/frame_list.py
-      - ../../pipeline/data/annotations/reader.py
-      - ../../pipeline/data/annotations/tables.py
-      - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/extraction.py
-      - ../../pipeline/data/features.py
-      - ../../pipeline/data/labels.py
+      - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/orientation.py
+      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/store.py
+      - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/text_table.py
+      - ../../pipeline/data/features/unlabelled.py
+      - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/labels/formats/activitynet.py
+      - ../../pipeline/data/labels/formats/annotation.py
+      - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/breakfast.py
+      - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/frame_list.py
+      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/webvtt.py
+      - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
-      - ../../pipeline/data/store.py
-      - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/text_table.py
-      - ../../pipeline/data/unlabelled.py
-      - ../../pipeline/data/windows.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/detection.py
@@ -62,24 +60,26 @@ stages:
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
-      - ../../pipeline/localization/saved.py
+      - ../../pipeline/localization/stored_localizer.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
-      - ../../pipeline/localization/truth.py
+      - ../../pipeline/localization/true_intervals.py
       - ../../pipeline/localization/workflow.py
-      - ../../pipeline/model_files.py
-      - ../../pipeline/models/descent.py
-      - ../../pipeline/models/devices.py
-      - ../../pipeline/models/method.py
-      - ../../pipeline/models/networks.py
-      - ../../pipeline/output.py
-      - ../../pipeline/parameters.py
+      - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/training_loop.py
+      - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/page.py
-      - ../../pipeline/scores.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
-      - ../../pipeline/threads.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/output.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
+      - ../../pipeline/support/threads.py
       - ../../pipeline/tracking.py
       - ../side.py
       - common.py
@@ -101,33 +101,30 @@ stages:
       - ../../pipeline/report/templates/page.css
       - ../../pipeline/report/templates/timeline.html
       - ../../pipeline/report/templates/timeline.js
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/data/activity.py
-      - ../../pipeline/data/annotations/activitynet.py
-      - ../../pipeline/data/annotations/annotation.py
-      - ../../pipeline/data/annotations/audacity.py
-      - ../../pipeline/data/annotations/breakfast.py
-      - ../../pipeline/data/annotations/elan.py
-      - ../../pipeline/data/annotations/frame_list.py
-      - ../../pipeline/data/annotations/reader.py
-      - ../../pipeline/data/annotations/tables.py
-      - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/extraction.py
-      - ../../pipeline/data/features.py
-      - ../../pipeline/data/labels.py
+      - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/orientation.py
+      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/store.py
+      - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/text_table.py
+      - ../../pipeline/data/features/unlabelled.py
+      - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/labels/formats/activitynet.py
+      - ../../pipeline/data/labels/formats/annotation.py
+      - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/breakfast.py
+      - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/frame_list.py
+      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/webvtt.py
+      - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
-      - ../../pipeline/data/store.py
-      - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/text_table.py
-      - ../../pipeline/data/unlabelled.py
-      - ../../pipeline/data/windows.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/detection.py
@@ -139,24 +136,26 @@ stages:
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
       - ../../pipeline/localization/recordings.py
-      - ../../pipeline/localization/saved.py
+      - ../../pipeline/localization/stored_localizer.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
-      - ../../pipeline/localization/truth.py
+      - ../../pipeline/localization/true_intervals.py
       - ../../pipeline/localization/workflow.py
-      - ../../pipeline/model_files.py
-      - ../../pipeline/models/descent.py
-      - ../../pipeline/models/devices.py
-      - ../../pipeline/models/method.py
-      - ../../pipeline/models/networks.py
-      - ../../pipeline/output.py
-      - ../../pipeline/parameters.py
+      - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/training_loop.py
+      - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/page.py
-      - ../../pipeline/scores.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
-      - ../../pipeline/threads.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/output.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
+      - ../../pipeline/support/threads.py
       - ../../pipeline/tracking.py
       - ../side.py
       - common.py
@@ -170,34 +169,35 @@ stages:
       - ${paths.annotations}
       - output/demo
       - output/detections
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/data/annotations/activitynet.py
-      - ../../pipeline/data/annotations/annotation.py
-      - ../../pipeline/data/annotations/audacity.py
-      - ../../pipeline/data/annotations/breakfast.py
-      - ../../pipeline/data/annotations/elan.py
-      - ../../pipeline/data/annotations/frame_list.py
-      - ../../pipeline/data/annotations/reader.py
-      - ../../pipeline/data/annotations/tables.py
-      - ../../pipeline/data/annotations/webvtt.py
-      - ../../pipeline/data/labels.py
+      - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/orientation.py
+      - ../../pipeline/data/labels/formats/activitynet.py
+      - ../../pipeline/data/labels/formats/annotation.py
+      - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/breakfast.py
+      - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/frame_list.py
+      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/webvtt.py
+      - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/evaluation.py
       - ../../pipeline/localization/interval_files.py
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/localization/precision.py
-      - ../../pipeline/localization/truth.py
-      - ../../pipeline/parameters.py
+      - ../../pipeline/localization/true_intervals.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
       - ../../pipeline/tracking.py
       - ../side.py
       - common.py

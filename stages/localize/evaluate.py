@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipeline.console import program
-from pipeline.files import write_json
 from pipeline.localization.evaluation import evaluate_files
+from pipeline.support.console import program
+from pipeline.support.files import write_json
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 

@@ -1,7 +1,7 @@
 """Write the synthetic data that the pipeline uses while no path is set."""
 
-from pipeline.console import program
 from pipeline.localization.demo import write_demo
+from pipeline.support.console import program
 from stages.localize.common import DEMO
 
 if __name__ == "__main__":

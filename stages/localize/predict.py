@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline.console import note, program
 from pipeline.localization.workflow import PREDICTING, predict_files
+from pipeline.support.console import note, program
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 

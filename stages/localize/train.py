@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline.console import program
 from pipeline.localization.workflow import train_files
+from pipeline.support.console import program
 from stages.localize.common import OUTPUT, load_config
 from stages.side import side_tracker
 

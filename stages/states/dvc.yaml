@@ -3,24 +3,24 @@ stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.states.generate
     deps:
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/data/features.py
+      - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/text_table.py
+      - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/text_table.py
-      - ../../pipeline/data/windows.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
-      - ../../pipeline/parameters.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
       - ../../pipeline/states/archives.py
       - ../../pipeline/states/clips.py
       - ../../pipeline/states/limits.py
       - ../../pipeline/states/precision.py
       - ../../pipeline/states/synthetic.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/startup.py
       - generate.py
     outs:
       - output/synthetic
@@ -39,37 +39,32 @@ stages:
       - ../../pipeline/report/templates/states.js
       - ../../pipeline/report/templates/timeline.html
       - ../../pipeline/report/templates/timeline.js
-      - ../../pipeline/config.py
-      - ../../pipeline/console.py
-      - ../../pipeline/data/activity.py
-      - ../../pipeline/data/annotations/annotation.py
-      - ../../pipeline/data/annotations/tables.py
-      - ../../pipeline/data/extraction.py
-      - ../../pipeline/data/features.py
+      - ../../pipeline/classify/clips.py
+      - ../../pipeline/classify/config.py
+      - ../../pipeline/classify/inputs.py
+      - ../../pipeline/classify/model.py
+      - ../../pipeline/classify/networks.py
+      - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/orientation.py
+      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/store.py
+      - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/text_table.py
+      - ../../pipeline/data/features/unlabelled.py
+      - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/labels/formats/annotation.py
+      - ../../pipeline/data/labels/formats/tables.py
       - ../../pipeline/data/layout.py
-      - ../../pipeline/data/orientation.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
-      - ../../pipeline/data/store.py
-      - ../../pipeline/data/table.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/text_table.py
-      - ../../pipeline/data/unlabelled.py
-      - ../../pipeline/data/windows.py
-      - ../../pipeline/errors.py
-      - ../../pipeline/files.py
-      - ../../pipeline/jobs.py
-      - ../../pipeline/model_files.py
-      - ../../pipeline/models/devices.py
-      - ../../pipeline/models/method.py
-      - ../../pipeline/models/networks.py
-      - ../../pipeline/output.py
-      - ../../pipeline/parameters.py
+      - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/page.py
-      - ../../pipeline/scores.py
       - ../../pipeline/segments.py
-      - ../../pipeline/startup.py
       - ../../pipeline/states/archives.py
       - ../../pipeline/states/baselines.py
       - ../../pipeline/states/boxes.py
@@ -87,25 +82,30 @@ stages:
       - ../../pipeline/states/precision.py
       - ../../pipeline/states/results.py
       - ../../pipeline/states/ridge.py
-      - ../../pipeline/states/saved.py
       - ../../pipeline/states/sequences.py
       - ../../pipeline/states/solver.py
       - ../../pipeline/states/stills.py
+      - ../../pipeline/states/stored_model.py
       - ../../pipeline/states/synthetic.py
       - ../../pipeline/states/tracklets.py
-      - ../../pipeline/states/truth.py
+      - ../../pipeline/states/true_states.py
       - ../../pipeline/states/videos.py
       - ../../pipeline/states/workflow.py
-      - ../../pipeline/threads.py
+      - ../../pipeline/support/console.py
+      - ../../pipeline/support/errors.py
+      - ../../pipeline/support/files.py
+      - ../../pipeline/support/jobs.py
+      - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/output.py
+      - ../../pipeline/support/parameters.py
+      - ../../pipeline/support/resources.py
+      - ../../pipeline/support/startup.py
+      - ../../pipeline/support/threads.py
       - ../../pipeline/tracking.py
       - ../../pipeline/video/backbones.py
-      - ../../pipeline/video/classify/clips.py
-      - ../../pipeline/video/classify/config.py
-      - ../../pipeline/video/classify/inputs.py
-      - ../../pipeline/video/classify/model.py
-      - ../../pipeline/video/classify/networks.py
       - ../../pipeline/video/clip_features.py
       - ../../pipeline/video/cnn_m.py
+      - ../../pipeline/video/config.py
       - ../../pipeline/video/extract.py
       - ../../pipeline/video/features.py
       - ../../pipeline/video/files.py

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from pipeline.console import program
-from pipeline.files import write_json
 from pipeline.states.config import StatesConfig
 from pipeline.states.workflow import fit_clips
+from pipeline.support.console import program
+from pipeline.support.files import write_json
 from stages.side import side_tracker
 from stages.states.generate import SYNTHETIC
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipeline.console import program
-from pipeline.files import write_files
 from pipeline.states.synthetic import clip_files, planted_clips
+from pipeline.support.console import program
+from pipeline.support.files import write_files
 
 SYNTHETIC = Path("output/synthetic")
 

@@ -1,0 +1,137 @@
+"""Train a classifier from folders of clips, for the command and the DVC stages."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from pipeline.classify.clips import store_clip
+from pipeline.classify.config import EXPERIMENT, RESNETS, Classify, Design
+from pipeline.classify.folders import fingerprint, held_out, labelled_clips
+from pipeline.classify.model import Classifier, load_classifier
+from pipeline.classify.networks import Stream
+from pipeline.classify.scoring import fit_svm
+from pipeline.classify.testing import stored_logits
+from pipeline.classify.training import Example, train_stream
+from pipeline.nn.devices import find_devices
+from pipeline.support.errors import UserError
+from pipeline.support.jobs import run_jobs
+from pipeline.support.model_files import MODEL_FILES
+from pipeline.support.output import OutputFolder
+from pipeline.tracking import Log, Tracker, tracked
+
+
+def _store(video: Path, design: Design, cache: Path) -> tuple[Path, Path | str]:
+    try:
+        return video, store_clip(video, design, cache)
+    except UserError as error:
+        return video, str(error)
+
+
+def _store_all(
+    videos: Sequence[Path], design: Design, cache: Path, workers: int
+) -> dict[Path, Path]:
+    work = partial(_store, design=design, cache=cache)
+    results = dict(run_jobs(work, list(dict.fromkeys(videos)), "Reading clips", workers))
+    if errors := sorted(result for result in results.values() if isinstance(result, str)):
+        raise UserError(
+            errors[0] + (f" ({len(errors) - 1} more cannot be read)" * (len(errors) > 1))
+        )
+    return {video: Path(file) for video, file in results.items()}
+
+
+def _starting_point(config: Classify) -> tuple[Design, Classifier | None]:
+    """A model that is fine-tuned keeps its design, but for the values that the user changed."""
+    if config.train.weights is None:
+        return config.model.completed(), None
+    start = load_classifier(Path(config.train.weights))
+    changed = dict(config.model.flat().items() - Design().flat().items())
+    return start.design.updated(changed).completed(), start
+
+
+def _new_stream(
+    design: Design, name: str, classes: list[int], config: Classify, start: Classifier | None
+) -> Stream:
+    stream = Stream(design, name, classes, config.train.dropout, imagenet=start is None)
+    if start:
+        try:
+            stream.trunk.load_state_dict(start.streams[name].trunk.state_dict())
+        except (KeyError, RuntimeError):
+            raise UserError(
+                f"train.weights={config.train.weights} has no {name} stream of this shape; "
+                "leave the model.* keys at their defaults"
+            ) from None
+    elif config.train.layers == "head" and design.network(name) not in RESNETS:
+        raise UserError(
+            f"train.layers=head would leave {design.network(name)} with random weights; "
+            "set train.weights, or train all layers"
+        )
+    return stream
+
+
+def train_classifier(
+    folders: Sequence[Path],
+    exclude: Sequence[str],
+    config: Classify,
+    cache: Path,
+    log: Log,
+) -> Classifier:
+    """Each folder is a task with a head of its own. Clips that match `exclude` are left out."""
+    clips = [labelled_clips(folder, exclude, wanted=False) for folder in folders]
+    tasks = {f.resolve().name: sorted(set(c.values())) for f, c in zip(folders, clips, strict=True)}
+    if len(tasks) < len(folders):
+        raise UserError("two folders of clips have the same name, which names the task; rename one")
+    for folder, classes in zip(folders, tasks.values(), strict=True):
+        if len(classes) < 2:
+            raise UserError(f"{folder} has clips of one class; give at least two subfolders")
+    workers = config.run.workers
+    design, start = _starting_point(config)
+    if config.train.svm_share and design.streams != "both":
+        raise UserError("train.svm_share fuses two streams; set model.streams=both")
+    device = find_devices(config.train.device)[0]
+    for_svm = held_out(clips[0], config.train.svm_share, config.seed)
+    counts, streams = list(map(len, tasks.values())), {}
+    for name in design.stream_names:
+        torch.manual_seed(config.seed)
+        streams[name] = _new_stream(design, name, counts, config, start).to(device)
+
+    files = _store_all([video for task in clips for video in task], design, cache, workers)
+    examples = [
+        Example(files[video], task, classes.index(label))
+        for task, classes in enumerate(tasks.values())
+        for video, label in clips[task].items()
+        if video not in for_svm
+    ]
+    for name, stream in streams.items():
+        torch.manual_seed(config.seed)
+        log.curves[f"loss/{name}"] = train_stream(
+            stream, examples, config.train, config.seed, workers
+        )
+    log.metrics["clips"] = len(examples)
+
+    seen = sorted({*map(fingerprint, files), *(start.seen if start else [])})
+    classifier = Classifier(design, streams, tasks, seen=seen)
+    if for_svm:
+        logits = [stored_logits(classifier, files[video], config, 0) for video in for_svm]
+        first = next(iter(tasks.values()))
+        classifier.svm = fit_svm(logits, [first.index(clips[0][v]) for v in for_svm], config.seed)
+    return classifier
+
+
+def train_files(
+    folders: Sequence[Path],
+    exclude: Sequence[str],
+    out: Path,
+    config: Classify,
+    tracker: Tracker | None,
+    cache: Path | None = None,
+) -> None:
+    """Write a model to `out`. Frames and flow are kept in `cache`, by default within `out`."""
+    output = OutputFolder(out, *folders)
+    output.check_replaceable(MODEL_FILES)
+    params = config.flat() | {"clips": ", ".join(map(str, folders)), "exclude": exclude}
+    with output.locked(), tracked(tracker, EXPERIMENT, "train", params) as log:
+        cache = cache or output.private / "clips"
+        output.write(train_classifier(folders, exclude, config, cache, log).files())
+        log.artifacts += [out / name for name in MODEL_FILES]

@@ -1,0 +1,1 @@
+"""What the segmentation commands do, as functions over folders."""

@@ -1,0 +1,31 @@
+"""Open the output of a finished run or prediction."""
+
+from pathlib import Path
+
+from pipeline.config import Config
+from pipeline.support.errors import UserError, reading
+from pipeline.support.files import PRIVATE, read_json
+from pipeline.workflow.workspace import Workspace
+
+RATES = f"{PRIVATE}/fps.json"
+
+
+def predicted_rates(folder: Path) -> dict[str, float]:
+    """The frame rates that `hvq predict` knew, by recording."""
+    return read_json(folder / RATES, "delete it") if (folder / RATES).exists() else {}
+
+
+def private_workspace(folder: Path, retrain: bool = False) -> Workspace:
+    """`hvq run` works out of sight, and copies its results into the folder at the end."""
+    root = folder / PRIVATE / "run"
+    return Workspace(root, root, folder / PRIVATE / "cache", retrain)
+
+
+def open_run(folder: Path) -> tuple[Config, Workspace]:
+    private = private_workspace(folder)
+    workspace = private if private.root.is_dir() else Workspace(folder, folder, folder)
+    if not ((workspace / "run.json").is_file() and (workspace / "decoded").is_dir()):
+        raise UserError(f"{folder} holds no finished run; give the --out folder of `hvq run`")
+    stored = read_json(workspace / "run.json")
+    with reading(workspace / "run.json", "run again"):
+        return Config().updated(stored["params"]), workspace

@@ -1,0 +1,69 @@
+"""All stages in one process, without DVC."""
+
+from pathlib import Path
+
+from pipeline.commands.finished_run import open_run, private_workspace
+from pipeline.config import Config
+from pipeline.data.catalogue.data_sets import with_data_defaults
+from pipeline.support.errors import UserError
+from pipeline.support.files import files_under, remove
+from pipeline.support.output import OutputFolder
+from pipeline.tracking import Tracker
+from pipeline.workflow import decode, download, evaluate, match, prepare, report, train
+from pipeline.workflow.workspace import Workspace
+
+STAGES = [module.STAGE for module in (download, prepare, train, decode, match, evaluate, report)]
+FOLDERS = ("segments", "codes", "models")
+ALWAYS = ("report.html", "run.json", "names.csv", "measures.json", "loss.csv")
+WITH_LABELS = ("scores.json", "activities.csv", "matching.csv", "lengths.csv", "epochs.csv")
+
+
+def _results(config: Config, root: Path, labelled: bool = True) -> list[str]:
+    """The single files that a run writes. A names file that it reads is the user's."""
+    names = [*ALWAYS, *(WITH_LABELS if labelled else ())]
+    if not config.train.curves and "epochs.csv" in names:
+        names.remove("epochs.csv")
+    own = Path(config.match.names).resolve() if config.match.names else None
+    return [name for name in names if (root / name).resolve() != own]
+
+
+def _publish(config: Config, workspace: Workspace, output: OutputFolder) -> None:
+    labelled = (workspace / "truth.json").read_text().strip() != "{}"
+    paths = [workspace / name for name in (*FOLDERS, *_results(config, output.root, labelled))]
+    files = {
+        f.relative_to(workspace.root).as_posix(): f
+        for p in paths
+        if p.exists()
+        for f in files_under(p)
+    }
+    ours = {*FOLDERS, *_results(config, output.root), "epochs.csv"}
+    output.write(files, outdated=lambda name: name.split("/")[0] in ours)
+
+
+def run_pipeline(
+    config: Config, out: Path, tracker: Tracker | None, retrain: bool = False
+) -> Workspace:
+    config, workspace = with_data_defaults(config), private_workspace(out, retrain)
+    inputs = [download.data_folder(config, workspace)] if config.data.root else []
+    output = OutputFolder(out, *inputs)
+    output.check_replaceable(_results(config, out))
+    with output.locked():
+        remove(workspace / "run.json")  # written last, so it marks a finished run
+        for stage in STAGES:
+            stage.run(config, workspace, tracker)
+        _publish(config, workspace, output)
+        if tracker:
+            report.log_summary(config, workspace, tracker)
+    return workspace
+
+
+def rename_steps(folder: Path, names: Path) -> None:
+    """Rerun only what the names affect, in the output folder of a finished run."""
+    config, workspace = open_run(folder)
+    if workspace.root == folder:
+        raise UserError(f"{folder} belongs to the pipeline; set its parameter match.names instead")
+    config, output = config.updated({"match.names": str(names)}), OutputFolder(folder)
+    with output.locked():
+        for module in (match, evaluate, report):
+            module.STAGE.run(config, workspace, None)
+        _publish(config, workspace, output)

@@ -1,0 +1,42 @@
+"""Read loose recordings that share their features, for commands that keep no store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pipeline.data.config import Reading
+from pipeline.data.features.activity import read_activity
+from pipeline.data.features.extraction import find_sources
+from pipeline.data.features.store import FeatureStore
+from pipeline.data.features.table import Columns
+from pipeline.segments import Floats
+from pipeline.support.console import note
+from pipeline.support.errors import UserError
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    features: dict[str, Floats]
+    fps: dict[str, float]  # where it is known
+    columns: Columns
+    recipe: dict[str, Any]  # the parameters that made the features
+
+
+def read_unlabelled(
+    files: Mapping[str, Path], data: Reading, scratch: Path, expected: Columns | None, jobs: int
+) -> Unlabelled:
+    """The features are mapped from a file under `scratch`. `expected` is what a model takes."""
+    sources, params = find_sources(files.values())
+    findings = read_activity(files, {}, sources, data, scratch / "store", jobs, expected)
+    if findings.problems:
+        raise UserError(findings.problems[0])
+    for text in findings.notes:
+        note(text)
+    store = FeatureStore.open(scratch / "store")
+    return Unlabelled(
+        dict(zip(store.recordings, store.sequences(), strict=True)),
+        findings.frame_rates(data),
+        Columns(store.width, store.columns),
+        data.flat("window", "hop", prefix="data.") | params,
+    )

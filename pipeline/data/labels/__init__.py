@@ -1,0 +1,1 @@
+"""Reading true labels, and pairing them with recordings."""

@@ -1,0 +1,177 @@
+"""True labels: the mapping, which annotation belongs to which recording, and frames from spans."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from pipeline.data.features.orientation import label_tolerance
+from pipeline.data.labels.formats.annotation import Annotation
+from pipeline.data.labels.formats.reader import read_annotations, recording_name
+from pipeline.data.layout import LabelFile
+from pipeline.data.rows import tidy, whole_number
+from pipeline.segments import NONE, Segments
+from pipeline.support.errors import UserError, reading
+from pipeline.support.files import read_text
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Segments for some recordings of one activity. Their values index `names`."""
+
+    names: list[str]
+    recordings: dict[str, Segments]
+
+    def to_json(self) -> dict[str, Any]:
+        recordings = {name: segments.to_json() for name, segments in self.recordings.items()}
+        return {"names": self.names, "recordings": recordings}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        recordings = {name: Segments.from_json(s) for name, s in stored["recordings"].items()}
+        return cls(stored["names"], recordings)
+
+
+def _plain(label: str) -> str:
+    """3.000e+00, as NumPy and MATLAB write it, is 3."""
+    number = whole_number(label)
+    return tidy(label) if number is None or label.isdigit() else str(number)
+
+
+def _key(label: str) -> str:
+    """Labels are the same in any letter case."""
+    return _plain(label).casefold()
+
+
+def read_mapping(path: Path) -> dict[str, str | None]:
+    """From each name and id to the label it stands for; None is background."""
+    with reading(path, "write each line as: id name"):
+        lines = [line.strip() for line in read_text(path).splitlines() if line.strip(" \t,;")]
+        matches = [re.fullmatch(r"(-?\d+)[\s,;]+(.+)", line.replace("−", "-")) for line in lines]
+        first = next((index for index, match in enumerate(matches) if match), 0)  # below any header
+        if not lines:
+            raise UserError("is empty; remove it or add the labels")
+        if None in matches[first:]:
+            raise UserError(
+                f"has the line {lines[matches.index(None, first)]!r}; write each as: id name"
+            )
+    labels: dict[int, str | None] = {NONE: None}
+    by_name = {_key(m[2]): labels.setdefault(int(m[1]), m[2]) for m in matches if m}
+    return {str(number): label for number, label in labels.items()} | by_name
+
+
+class Vocabulary:
+    """Numbers the labels of one activity as they are met."""
+
+    def __init__(self, mapping: Mapping[str, str | None] | None, strict: bool = True) -> None:
+        self._strict = strict and mapping is not None
+        self._known: dict[str, str | None] = {
+            "background": None,
+            "-1": None,
+            "": None,
+            **(mapping or {}),
+        }
+        self._numbers: dict[str, int] = {}
+        self._met: dict[str, int] = {}  # by spelling
+
+    def number(self, label: str) -> int:
+        if label not in self._met:
+            self._met[label] = self._look_up(label)
+        return self._met[label]
+
+    def _look_up(self, label: str) -> int:
+        key = _key(label)
+        if self._strict and key not in self._known:
+            raise UserError(
+                f"the label {label!r} is not in the mapping; correct it or add it there"
+            )
+        name = self._known.setdefault(key, _plain(label))
+        return NONE if name is None else self._numbers.setdefault(name, len(self._numbers))
+
+    def sorted(self, recordings: dict[str, Segments]) -> Labelled:
+        """Renumber the labels that occur by name, so that numbers do not depend on file order."""
+        used = {value for segments in recordings.values() for value in segments.values.tolist()}
+        names = [name for name, number in self._numbers.items() if number in used]
+        names.sort(key=lambda name: (len(name) if name.isdigit() else math.inf, name))
+        renumbered = np.full(len(self._numbers) + 1, NONE)  # NONE indexes the extra, last entry
+        renumbered[[self._numbers[name] for name in names]] = range(len(names))
+        return Labelled(
+            names, {r: Segments(s.stops, renumbered[s.values]) for r, s in recordings.items()}
+        )
+
+
+def to_segments(
+    annotation: Annotation, vocabulary: Vocabulary, frames: int | None, fps: float | None
+) -> Segments:
+    """Gaps are background, up to `frames` where the annotation does not claim a length itself."""
+    if annotation.in_seconds and not fps:
+        raise UserError("is in seconds; set data.fps to the recordings' frame rate")
+    rate = fps if annotation.in_seconds and fps else 1
+    stops, values = [0], [NONE]
+    for span in sorted(annotation.spans):
+        start, stop, label = round(span[0] * rate), round(span[1] * rate), span[2]
+        if not 0 <= start <= stop < 2**53:
+            raise UserError(
+                f"{label!r} runs from {span[0]} to {span[1]}; correct its start or stop"
+            )
+        if start < min(stop, stops[-1]):
+            raise UserError(
+                f"{label!r} at {span[0]} overlaps the segment before it; give each frame one label"
+            )
+        if start < stop:
+            stops += [start, stop]
+            values += [NONE, vocabulary.number(label)]
+    if frames is not None and annotation.length is None:
+        stops.append(max(frames, stops[-1]))
+        values.append(NONE)
+    return Segments.from_stops(stops, values)
+
+
+def check_length(labelled: int, frames: int, other: str = "the recording") -> None:
+    if abs(labelled - frames) > label_tolerance(frames):
+        raise UserError(
+            f"covers {labelled} frames but {other} has {frames}, more than "
+            f"{label_tolerance(frames)} apart; check that they belong together and share a rate"
+        )
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    activity: str | None
+    annotation: Annotation
+
+
+def collect(
+    files: Iterable[LabelFile], tier: str | None, problems: list[str]
+) -> dict[str, list[Found]]:
+    """Every annotation in the files, by the name of its recording."""
+    by_recording: dict[str, list[Found]] = defaultdict(list)
+    for file in files:
+        try:
+            for annotation in read_annotations(file.path, tier):
+                found = Found(file.path, annotation.activity or file.activity, annotation)
+                by_recording[annotation.recording or recording_name(file.path)].append(found)
+        except UserError as error:
+            problems.append(str(error))
+    return dict(by_recording)
+
+
+def closest(candidates: list[Found], *frames: int) -> Found:
+    """The annotation whose length fits best. YouTube Instructions has two for each video."""
+
+    def misfit(found: Found) -> int:
+        length = found.annotation.length
+        return 0 if length is None else min(abs(length - count) for count in frames)
+
+    best, *others = sorted(candidates, key=misfit)
+    for other in others:
+        differs = other.path != best.path and other.annotation.spans != best.annotation.spans
+        if differs and misfit(other) == misfit(best) and not other.path.name.endswith("_idt"):
+            raise UserError(f"{best.path} and {other.path} label the same recording; remove one")
+    return best

@@ -1,0 +1,1 @@
+"""Finding steps in arrays: the methods, the model, decoding and evaluation."""

@@ -1,0 +1,62 @@
+"""Measures of a segmentation that need only the features, so they apply to any method.
+
+They compare results on the same recordings with the same number of steps.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.segmentation.decoding.chains import count_moves, learned_chain
+from pipeline.segmentation.methods.hvq.codebook import fit_centres, held_out_scores
+from pipeline.segmentation.methods.hvq.corpus import (
+    Corpus,
+    one_hot,
+    run_bounds,
+    spread_sample,
+    unit_rows,
+)
+from pipeline.segmentation.methods.hvq.front_end import SAMPLE_RECORDINGS, fit_front_end
+from pipeline.segmentation.scores import frames_per_tick
+from pipeline.segments import Floats, Ints, Segments
+
+MAX_SEGMENTS = 3000
+
+
+def label_free_measures(
+    recordings: Sequence[Floats], steps: Sequence[Segments]
+) -> dict[str, float]:
+    """Unassigned frames (step -1) count as one more step."""
+    chosen = spread_sample(len(recordings), SAMPLE_RECORDINGS)
+    front_end = fit_front_end([recordings[i] for i in chosen], frames_per_tick(recordings))
+    corpus = Corpus.join([front_end(recordings[i]) for i in chosen])
+    pooled_steps = np.concatenate([steps[i].to_frames()[:: front_end.pooling] for i in chosen])
+    used, labels = np.unique(pooled_steps, return_inverse=True)
+    shares = one_hot(labels, len(used))
+    return {
+        "segments_per_recording": float(np.mean([len(segments) for segments in steps])),
+        "sequence_gain": _sequence_gain(corpus, shares),
+        "neighbour_agreement": _neighbour_agreement(corpus, labels),
+    }
+
+
+def _sequence_gain(corpus: Corpus, shares: Floats) -> float:
+    """Held-out log-likelihood per tick, less the cost of describing the step changes."""
+    whitening, _ = fit_centres(corpus, shares)
+    fit = np.sum(shares * held_out_scores(corpus, corpus.ticks @ whitening, shares))
+    moves = count_moves(shares, corpus.bounds)
+    log_move = np.log(learned_chain(moves, shares, corpus.bounds, None).move)
+    return float((fit + np.sum(moves * log_move)) / len(shares))
+
+
+def _neighbour_agreement(corpus: Corpus, labels: Ints) -> float:
+    """How far above chance the most similar segment of another recording has the same step."""
+    bounds = run_bounds(labels, corpus)
+    kept = spread_sample(len(bounds) - 1, MAX_SEGMENTS)
+    means = unit_rows(np.add.reduceat(corpus.ticks, bounds[:-1])[kept])
+    starts, lengths = bounds[kept], np.diff(bounds)[kept]
+    recording = np.searchsorted(corpus.bounds, starts, side="right")
+    nearest = np.where(recording[:, None] == recording, -2, means @ means.T).argmax(axis=1)
+    agreeing = np.average(labels[starts] == labels[starts[nearest]], weights=lengths)
+    chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
+    return float((agreeing - chance) / max(1 - chance, 1e-9))

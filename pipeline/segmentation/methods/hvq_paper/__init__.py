@@ -1,0 +1,1 @@
+"""HVQ as published (Spurio et al., AAAI 2025)."""

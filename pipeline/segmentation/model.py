@@ -1,0 +1,67 @@
+"""The trained model of one activity."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pipeline.segmentation.scores import Chain, Structure
+from pipeline.support.errors import reading
+from pipeline.support.files import write_files
+from pipeline.support.model_files import Arrays, load_model_files, model_bytes
+
+KIND = "segmentation"
+
+
+@dataclass(frozen=True)
+class Model:
+    method: str
+    width: int  # features a frame
+    weights: Arrays
+    structure: Structure
+    columns: list[str] | None = None  # the features' names, where the files had a header
+    params: dict[str, Any] = field(default_factory=dict)  # how to read and decode a recording
+
+    def save(self, folder: Path) -> None:
+        structure = self.structure
+        arrays = {f"weights.{name}": array for name, array in self.weights.items()}
+        arrays |= {f"chain.{name}": array for name, array in asdict(structure.chain).items()}
+        arrays |= {
+            name: getattr(structure, name) for name in ("hierarchy", "state_steps", "mean_frames")
+        }
+        description = {
+            "method": self.method,
+            "steps": structure.steps,
+            "width": self.width,
+            "columns": self.columns,
+            "pooling": structure.pooling,
+            "ordered": structure.ordered,
+            "temperature": structure.temperature,
+            "params": self.params,
+        }
+        write_files(folder, model_bytes(KIND, description, arrays))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored, arrays = load_model_files(folder, KIND)
+
+        def under(prefix: str) -> Arrays:
+            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+        with reading(folder, "copy or train the model again"):
+            structure = Structure(
+                arrays["hierarchy"],
+                arrays["state_steps"],
+                Chain(**under("chain.")),
+                stored["pooling"],
+                arrays["mean_frames"],
+                stored["temperature"],
+                stored["ordered"],
+            )
+            return cls(
+                stored["method"],
+                stored["width"],
+                under("weights."),
+                structure,
+                stored["columns"],
+                stored["params"],
+            )

@@ -1,0 +1,130 @@
+"""Train one activity's model, by any method, from arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.config import Config
+from pipeline.segmentation.decoding.chains import free_chain, ordered_chain
+from pipeline.segmentation.methods.method import Fit, Settings, load_method
+from pipeline.segmentation.model import Model
+from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick
+from pipeline.segments import Floats
+from pipeline.support.errors import UserError
+from pipeline.support.threads import one_thread
+
+PARAMS = ("data.steps", "vq", "train", "asot", "decode.order")
+DEFAULT_CODEBOOKS: dict[str, list[int | str]] = {"hvq": ["2K", "K"], "hvq-paper": ["2K", "K"]}
+SKIP = 0.05  # the odds of passing over a step, in a chain that was not learned
+
+
+@dataclass
+class Trained:
+    model: Model
+    scores: list[FrameScores]
+    losses: list[float]
+    step_curve: dict[int, float]  # the merit of each number of steps, if it was chosen here
+
+
+def requested_steps(config: Config, activity: str, label_count: int | None) -> int | None:
+    """The number of steps that the parameters ask for; None leaves it to the data."""
+    stated = config.data.steps
+    steps = stated.get(activity) if isinstance(stated, dict) else stated
+    if steps == "labels":
+        if label_count is None:
+            raise UserError(
+                f"data.steps=labels, but not every recording of {activity} has labels; "
+                "use a number or auto"
+            )
+        steps = label_count
+    if config.vq.steps is not None:
+        if isinstance(steps, int) and steps != config.vq.steps:
+            raise UserError(
+                f"vq.codebooks={config.vq.codebooks} means {config.vq.steps} steps, but data.steps "
+                f"gives {activity} {steps}; change one, or end the list with K"
+            )
+        return config.vq.steps
+    steps = label_count if steps is None else steps
+    if steps == 1:
+        raise UserError(
+            f"data.steps: the labels of {activity} name only one step; use a number or auto"
+        )
+    return steps if isinstance(steps, int) else None
+
+
+def codebook_sizes(config: Config, steps: int, frames: Sequence[int], activity: str) -> list[int]:
+    if steps > max(frames):
+        key = "vq.codebooks" if config.vq.steps else "data.steps"
+        raise UserError(
+            f"{key}: {steps} steps are more than the {max(frames)} frames of the longest recording "
+            f"of {activity}; ask for fewer"
+        )
+    default = DEFAULT_CODEBOOKS.get(config.train.method)
+    return config.vq.sizes(steps, default) if default else [steps]
+
+
+def train_activity(
+    sequences: Sequence[Floats],
+    config: Config,
+    steps: int | None,
+    seed: int,
+    device: str,
+    threads: int = 1,
+    on_epoch: Callable[[Trained], None] | None = None,
+) -> Trained:
+    name = config.train.method
+    method = load_method(name)
+
+    def finish(fit: Fit) -> Trained:
+        scores = list(map(method.scorer(fit.weights, device), sequences))
+        structure = _structure(fit, scores, settings)
+        return Trained(
+            Model(name, sequences[0].shape[1], fit.weights, structure), scores, fit.losses, curve
+        )
+
+    with one_thread():
+        curve: dict[int, float] = {}
+        if steps is None:
+            from pipeline.segmentation.methods.hvq.step_count import choose_steps
+
+            steps, curve = choose_steps(sequences, config.train.pooling, threads)
+        settings = Settings(
+            codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
+            seed,
+            config.train.epochs,
+            config.decode.order,
+            config.train.classifier,
+            config.asot.preset,
+            device,
+            config.train.pooling or frames_per_tick(sequences, steps),
+            threads,
+        )
+        return finish(
+            method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))
+        )
+
+
+def _gap(log_scores: Floats) -> float:
+    return float(log_scores.max(axis=1).mean() - log_scores.mean())
+
+
+def _structure(fit: Fit, scores: list[FrameScores], settings: Settings) -> Structure:
+    parents, steps = fit.hierarchy[:, -1], settings.steps
+    counts = np.stack([np.bincount(parents[s.codes], minlength=steps) for s in scores])
+    having = np.count_nonzero(counts, axis=0)
+    mean_frames = np.where(
+        having, counts.sum(axis=0) / np.maximum(having, 1), counts[counts > 0].mean()
+    )
+    gap = np.mean([_gap(s.log_scores[:: settings.pooling].astype(float)) for s in scores])
+    ticks = float(np.mean([s.frames for s in scores])) / settings.pooling
+    ordered = settings.order == "fixed" or (fit.ordered and settings.order == "auto")
+    return Structure(
+        fit.hierarchy,
+        parents if fit.chain else np.arange(steps),
+        fit.chain or (ordered_chain(steps, ticks, SKIP) if ordered else free_chain(steps, ticks)),
+        settings.pooling,
+        mean_frames,
+        fit.temperature or 0.5 / max(float(gap), 1e-6),
+        ordered,
+    )

@@ -1,0 +1,1 @@
+"""What every part needs: errors, files, parameters, the console and parallel work."""

@@ -1,0 +1,222 @@
+"""Naming, exports and the report."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pympi
+import pytest
+import webvtt
+from helpers import contents, write_data
+from PIL import Image
+
+from pipeline.data.labels.formats.reader import read_annotations
+from pipeline.report.insights import unusual_recordings
+from pipeline.segments import Segments
+
+HOSTILE = ["=1+1", "<img src=x onerror=alert(1)> & -->", "</script>$\\x$ %{x} é"]
+
+
+@pytest.fixture
+def out(hvq, tmp_path):
+    """A finished run whose steps have awkward names."""
+    write_data(tmp_path / "data")
+    pd.DataFrame({"step": range(3), "name": HOSTILE}).to_csv("names.csv", index=False)
+    hvq(
+        "run",
+        "data",
+        "--out",
+        "out",
+        "--no-tracking",
+        "-S",
+        "data.fps=25",
+        "-S",
+        "match.names=names.csv",
+    )
+    return tmp_path / "out"
+
+
+def spans(out):
+    table = pd.read_csv(out / "segments/data/r0.csv")
+    return [(row.start / 25, row.stop / 25, HOSTILE[row.step]) for row in table.itertuples()]
+
+
+def names(out):
+    return pd.read_csv(Path(out, "names.csv")).name.tolist()
+
+
+def test_a_few_labelled_recordings_name_the_steps_and_are_marked(hvq, tmp_path):
+    data = write_data(tmp_path / "data")
+    for index in range(2, 6):
+        (data / f"labels/r{index}.txt").unlink()
+    assert (
+        "2 were also used for naming"
+        in hvq("run", data, "--out", "out", "--no-tracking", "-S", "data.steps=3").stdout
+    )
+    assert names("out") == ["s0", "s1", "s2"]
+    assert json.loads(Path("out/scores.json").read_text())["used_for_naming"] == 2
+
+
+def test_editing_the_names_needs_neither_training_nor_the_data(hvq, tmp_path):
+    data = write_data(tmp_path / "data", labels=False)
+    hvq("run", data, "--out", "out", "--no-tracking", "-S", "data.steps=3")
+    models = contents(tmp_path / "out/models")
+    data.rename("elsewhere")
+    edited = "Activity;Step;Name\r\ndata;0;fetch\r\ndata;2;tidy\r\n"
+    Path("out/names.csv").write_text(edited, "utf-8-sig", newline="")
+    hvq("name", "out")
+    hvq("export", "out")
+    assert set(pd.read_csv("out/export/csv/segments.csv").name) == {"fetch", "step 1", "tidy"}
+    assert '"fetch"' in Path("out/report.html").read_text()
+    assert contents(tmp_path / "out/models") == models
+    # Another model may number its steps otherwise, and the edits are the user's.
+    assert "names.csv" in hvq("run", "elsewhere", "--out", "out", "--no-tracking", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("n.yaml", "1: no\n"), ("n.json", '{"data": {"1": "no"}}'), ("n.txt", "1 no\n")],
+)
+def test_other_forms_of_names(hvq, out, name, content):
+    Path(name).write_text(content)
+    hvq("name", out, name)
+    assert names(out) == ["s0", "no", "s2"]
+    Path(name).write_text(content.replace("1", "7"))
+    assert "no step 7" in hvq("name", out, name, status=1).stderr
+
+
+def test_every_export_reads_back(hvq, out):
+    for form in ("csv", "mstcn", "elan", "webvtt", "audacity", "activitynet"):
+        hvq("export", out, "--format", form)
+    expected, folder = spans(out), out / "export"
+
+    table = pd.read_csv(folder / "csv/segments.csv").query("recording == 'r0'")
+    assert list(zip(table.start_seconds, table.stop_seconds, strict=True)) == [
+        span[:2] for span in expected
+    ]
+    assert "'=1+1" in set(table.name)
+    assert not any(
+        cell.startswith("=")
+        for row in csv.reader((out / "names.csv").read_text().splitlines())
+        for cell in row
+    )
+
+    _, line = (folder / "mstcn/data/r0.txt").read_text().splitlines()
+    assert len(line.split()) == len(np.load("data/r0.npy"))
+
+    document = pympi.Elan.Eaf(folder / "elan/data/r0.eaf")
+    assert list(document.get_tier_names()) == ["steps", "level_1"]
+    assert (
+        sorted(
+            (a / 1000, b / 1000, x) for a, b, x in document.get_annotation_data_for_tier("steps")
+        )
+        == expected
+    )
+
+    cues = webvtt.read(folder / "webvtt/data/r0.vtt").captions
+    assert [cue.end for cue in cues] == [f"00:00:{stop:06.3f}" for _, stop, _ in expected]
+    assert not any("<" in cue.raw_text or "-->" in cue.raw_text for cue in cues)
+
+    detections = json.loads((folder / "activitynet/segments.json").read_text())["results"]["r0"]
+    assert [(*d["segment"], d["label"]) for d in detections] == expected
+    for name in (
+        "elan/data/r0.eaf",
+        "webvtt/data/r0.vtt",
+        "audacity/data/r0.txt",
+        "activitynet/segments.json",
+    ):
+        assert read_annotations(folder / name)[0].spans == expected
+
+
+def test_predictions_export_with_the_runs_names(hvq, out):
+    hvq("predict", out / "models/data", "data/r0.npy", "--out", "new")
+    assert "--fps" in hvq("export", "new", "--format", "audacity", status=1).stderr
+    hvq("export", "new", "--format", "audacity", "--fps", 25, "--names", out / "names.csv")
+    assert read_annotations(next(Path("new/export").rglob("r0.txt")))[0].spans == spans(out)
+
+
+def test_the_figure_for_a_paper(hvq, out):
+    hvq("plot", out, "--out", "bars.svg", "--recording", "r3")
+    hvq("plot", out, "--out", "bars.png")
+    assert all(
+        text in Path("bars.svg").read_text() for text in (">r3<", ">truth<", "&lt;/script&gt;$\\x$")
+    )
+    assert Image.open("bars.png").width == 2400
+    assert "r0" in hvq("plot", out, "--out", "bars.png", "--recording", "r9", status=1).stderr
+
+
+def test_unusual_recordings_come_with_their_reason():
+    def recording(steps, lengths):
+        return Segments.from_stops(np.cumsum(lengths), steps)
+
+    recordings = {f"r{n}": recording([0, 1, 2, 3], [50 + n] * 4) for n in range(12)}
+    recordings["skips"] = recording([0, 2, 3], [50] * 3)
+    recordings["swaps"] = recording([1, 0, 2, 3], [50] * 4)
+    recordings["slow"] = recording([0, 1, 2, 3], [50, 50, 400, 50])
+    found = unusual_recordings(recordings, "abcd", lambda _, frames: frames)
+    reasons = {name: " ".join(why) for name, (score, why) in found.items() if score}
+    assert reasons.keys() == {"skips", "swaps", "slow"}
+    assert "“b” is missing" in reasons["skips"] and "order" not in reasons["skips"]
+    assert "“a” follows “b”" in reasons["swaps"] and "“c” is far too long" in reasons["slow"]
+
+
+def test_the_report_in_a_browser(out, open_page):
+    page = open_page(out / "report.html")
+    for chart in (
+        "timeline",
+        "durations",
+        "transitions",
+        "confusion",
+        "lengths",
+        "tree",
+        "loss",
+        "usage",
+    ):
+        assert page.locator(f"#{chart} svg.main-svg").first.is_visible()
+    assert page.locator("img").count() == 0
+    assert set(HOSTILE) <= set(page.locator("#timeline .legendtext").all_text_contents())
+    assert all(name in page.inner_text("#typical") for name in HOSTILE)
+    assert f"{json.loads((out / 'scores.json').read_text())['mof']:.1f}" in page.inner_text(
+        "#scores"
+    )
+
+    def shown():
+        return [
+            name for name in page.locator("#timeline .ytick").all_text_contents() if name != "truth"
+        ]
+
+    page.select_option("#sort", "longest")
+    assert (
+        shown()
+        == sorted(shown(), key=lambda name: -len(np.load(f"data/{name}.npy")))
+        != sorted(shown())
+    )
+    page.fill("#search", "R4")
+    assert shown() == ["r4"]
+    page.locator("#timeline .point path").first.hover(force=True)
+    page.wait_for_selector("#timeline .hovertext")
+    assert all(
+        word in page.text_content("#timeline .hovertext")
+        for word in ("r4", "duration", " s", "confidence")
+    )
+
+
+def test_the_report_without_labels_and_with_many_recordings(hvq, tmp_path, open_page):
+    write_data(tmp_path / "data" / "<b>one", labels=False, count=30)
+    write_data(tmp_path / "data" / "two", labels=False)
+    assert (
+        "chose 3 steps"
+        in hvq("run", "data", "--out", "out", "--no-tracking", "-S", "run.jobs=1").stderr
+    )
+    page = open_page("out/report.html")
+    assert (
+        page.locator("#labelled").is_hidden()
+        and page.locator("#step-curve svg.main-svg").first.is_visible()
+    )
+    page.click("#next")
+    assert page.inner_text("#page") == "13–24 of 30"
+    assert page.locator("nav button").all_text_contents() == ["<b>one (30)", "two (6)"]
+    page.click("nav button:last-child")
+    assert page.inner_text("#page") == "1–6 of 6"

@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+import torch
+from helpers import clear_recordings
+from torch.nn.functional import normalize
+
+from benchmarks import baseline
+from pipeline import Segmenter
+from pipeline.nn.cuda_graphs import padded_length
+from pipeline.segmentation.methods.hvq_paper import method as hvq_paper
+from pipeline.segmentation.methods.hvq_paper.narrow_product import add_product
+from pipeline.segmentation.methods.hvq_paper.quantiser import Quantiser
+from pipeline.segmentation.methods.method import Settings
+
+cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def paired(fast, slow):
+    """Each parameter of the fast network, with a function that reads its twin in the baseline."""
+
+    def linear(layer, conv):
+        yield layer.weight, lambda get: get(conv.weight)[:, :, 0].T
+        yield layer.bias, lambda get: get(conv.bias)
+
+    def stage(ours, theirs):
+        entry, *layers = theirs
+        yield from linear(ours.entry, entry)
+        yield (
+            ours.taps,
+            lambda get: torch.stack([get(x.dilated.weight).permute(2, 1, 0) for x in layers]),
+        )
+        yield ours.tap_bias, lambda get: torch.stack([get(x.dilated.bias) for x in layers])
+        yield ours.mix, lambda get: torch.stack([get(x.mix.weight)[:, :, 0].T for x in layers])
+        yield ours.mix_bias, lambda get: torch.stack([get(x.mix.bias) for x in layers])
+
+    for ours, theirs in zip(
+        [*fast.encoder, *fast.decoder], [*slow.encoder, *slow.decoder[:2]], strict=True
+    ):
+        yield from stage(ours, theirs)
+    yield from linear(fast.output, slow.decoder[2])
+
+
+def twins(sizes):
+    torch.manual_seed(0)
+    slow, fast = baseline.Baseline(6, sizes), hvq_paper.Autoencoder(6, sizes, torch.Generator())
+    with torch.no_grad():
+        for parameter, twin in paired(fast, slow):
+            parameter.copy_(twin(lambda tensor: tensor))
+        for level, codes in zip(fast.quantiser.levels, slow.codes, strict=True):
+            level.codes.copy_(codes)
+    return fast, slow
+
+
+@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize(("frames", "sizes"), [(1, [2]), (37, [6, 3]), (701, [9, 6, 3])])
+def test_loss_gradients_and_codes_equal_the_obvious_implementation(frames, sizes, padded):
+    fast, slow = twins(sizes)
+    x, spare = torch.randn(frames, 6), torch.randint(frames, (len(sizes), sizes[0]))
+    expected = slow(x, spare)
+    expected.backward()
+    inputs, mask = normalize(x), None
+    if padded:
+        inputs, mask = (
+            torch.cat([inputs, torch.randn(50, 6)]),
+            (torch.arange(frames + 50) < frames)[:, None].float(),
+        )
+    loss = fast(inputs, mask, spare)
+    loss.backward()
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-4)
+    for parameter, twin in paired(fast, slow):
+        gradient = twin(lambda tensor: tensor.grad)
+        assert (parameter.grad - gradient).abs().max() <= 1e-3 * gradient.abs().max()
+    for level, codes, counts in zip(fast.quantiser.levels, slow.codes, slow.counts, strict=True):
+        torch.testing.assert_close(level.codes, codes, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(level.counts, counts)
+
+
+@pytest.mark.parametrize(
+    ("device", "padded"), [("cpu", False), ("cpu", True), pytest.param("cuda", True, marks=cuda)]
+)
+def test_several_steps_follow_the_obvious_implementation(device, padded):
+    fast, slow = twins([4, 2])
+    _, update = hvq_paper.training_step(fast.to(device), padded)
+    optimiser, total, expected = baseline.optimiser(slow), 0, 0
+    for frames in (300, 600, 120, 590):  # each padded length is used twice, the second time shorter
+        x, spare = torch.randn(frames, 6), torch.randint(frames, (2, 4))
+        optimiser.zero_grad()
+        loss = slow(x, spare)
+        loss.backward()
+        optimiser.step()
+        expected += loss.item()
+        total += update((normalize(x).to(device), spare.to(device))).item()
+    assert total == pytest.approx(expected, rel=2e-3)
+
+
+def test_padded_lengths_are_few_and_tight():
+    sizes = {frames: padded_length(frames) for frames in range(400, 10_000, 7)}
+    assert len(set(sizes.values())) <= 10
+    assert all(frames <= size <= 1.6 * frames for frames, size in sizes.items())
+
+
+@pytest.mark.parametrize("rows", [0, 1, 7, 8, 29])
+def test_narrow_product(rows):
+    out, a, b = (
+        np.random.default_rng(0).normal(size=s).astype("f4")
+        for s in [(rows, 32), (19, rows), (19, 32)]
+    )
+    expected = out + a.T @ b
+    add_product(out, a.T, b)
+    np.testing.assert_allclose(out, expected, atol=1e-4)
+
+
+def test_each_level_quantises_the_one_before():
+    quantiser = Quantiser([8, 4, 2], 5)
+    quantiser.start(torch.randn(200, 5, generator=torch.Generator().manual_seed(0)), seed=0)
+    hierarchy = quantiser.hierarchy()
+    fine, middle, coarse = quantiser.levels
+    assert hierarchy[:, 1].tolist() == middle.nearest(fine.codes).tolist()
+    assert hierarchy[:, 2].tolist() == coarse.nearest(middle.codes[hierarchy[:, 1]]).tolist()
+
+
+@pytest.mark.parametrize("sizes", [[3], [6, 3], [9, 6, 3]])
+def test_steps_are_numbered_by_time_and_scores_follow(sizes):
+    features, _ = clear_recordings()
+    fit = hvq_paper.fit(features, Settings(sizes, epochs=2), lambda _: None)
+    scores = list(map(hvq_paper.scorer(fit.weights, "cpu"), features))
+    steps = np.concatenate([fit.hierarchy[s.codes, -1] for s in scores])
+    times = np.concatenate([np.linspace(0, 1, s.frames, endpoint=False) for s in scores])
+    means = [times[steps == step].mean() for step in np.unique(steps)]
+    assert len(means) > 1 and means == sorted(means)
+    assert (np.concatenate([s.log_scores.argmax(axis=1) for s in scores]) == steps).mean() > 0.8
+
+
+def test_the_classifier_replaces_the_scores():
+    features, _ = clear_recordings()
+    plain, classified = (
+        hvq_paper.fit(features, Settings([6, 3], epochs=1, classifier=on), lambda _: None)
+        for on in (False, True)
+    )
+    first, second = (
+        hvq_paper.scorer(fit.weights, "cpu")(features[0]) for fit in (plain, classified)
+    )
+    assert (first.codes == second.codes).all()
+    assert not np.allclose(first.log_scores, second.log_scores, atol=0.01)
+
+
+def test_the_published_recipe_does_not_depend_on_tuned_defaults():
+    features, _ = clear_recordings(count=2)
+    segmenter = Segmenter(3, method="hvq-paper", decoder="fifa-paper").fit(features)
+    assert segmenter.model_.structure.hierarchy.shape == (6, 2)
+    assert all((np.diff(steps) >= 0).all() for steps in segmenter.labels_)
