@@ -18,7 +18,7 @@ from benchmarks.localize_stretches import FPS, read_stretches, split
 from pipeline.localization.config import Config
 from pipeline.localization.localizer import Localizer, Recording
 from pipeline.localization.losses import total_loss
-from pipeline.localization.training import Example, Stream, draws
+from pipeline.localization.training import Example, Modality, draws
 from pipeline.support.threads import one_thread
 
 UPDATES, ROUNDS = 40, 3
@@ -26,7 +26,7 @@ UPDATES, ROUNDS = 40, 3
 
 def loop(recordings, tags, model, plain):
     """One recording at a time, with plain layers or with the product's own network."""
-    train, stream = model.config.train, Stream(slice(None), model.mean, model.scale)
+    train, stream = model.config.train, Modality(slice(None), model.mean, model.scale)
     examples = [
         Example(recording.features, [model.labels.index(label) for label in found])
         for recording, found in zip(recordings, tags, strict=True)

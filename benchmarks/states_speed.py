@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from pipeline.states.classifiers import Scaled
-from pipeline.states.config import Fit
+from pipeline.states.config import Optimisation
 from pipeline.states.coupling import Coupling
 from pipeline.states.objective import Objective
 from pipeline.states.oracles import Oracles
@@ -48,7 +48,7 @@ class DirectRidge:
 
 def timed(form, clips, steps):
     """The solution, and the seconds spent before and in the solver."""
-    fit, started = Fit(), time.process_time()
+    fit, started = Optimisation(), time.process_time()
     ridges = (
         form(Scaled.of([clip.action_features for clip in clips]).features, fit.action_ridge),
         form(Scaled.of([clip.tracklet_features for clip in clips]).features, fit.state_ridge),
@@ -61,7 +61,7 @@ def timed(form, clips, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=Fit().steps)
+    parser.add_argument("--steps", type=int, default=Optimisation().steps)
     steps = parser.parse_args().steps
     timed(Ridge, planted_clips(3)[0], 1)  # compiles the oracles
     clips, _ = planted_clips(100, sizes=(50, 30), widths=(3000, 8000))

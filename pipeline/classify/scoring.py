@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from pipeline.classify.clips import Clip
-from pipeline.classify.config import Design, Testing
-from pipeline.classify.inputs import stream_input, views
-from pipeline.classify.model import Classifier
+from pipeline.classify.config import Testing
 from pipeline.segments import Floats
+from pipeline.video.streams.design import Design
+from pipeline.video.streams.inputs import stream_input, views
+from pipeline.video.streams.model import Classifier
+from pipeline.video.streams.moments import Clip
 
 POSITIONS = 25
 LONGEST = 256  # frames that I3D takes at once; a longer clip is scored in equal parts

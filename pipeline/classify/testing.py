@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.classify.clips import StoredClip, read_moments, write_clip
+from pipeline.classify.clips import StoredClip, write_clip
 from pipeline.classify.config import EXPERIMENT, Classify
 from pipeline.classify.folders import fingerprint, labelled_clips
-from pipeline.classify.model import Classifier, load_classifier
 from pipeline.classify.scoring import Logits, class_scores, clip_logits, frames_seen
 from pipeline.nn.devices import find_devices
 from pipeline.segments import Floats
@@ -18,6 +17,8 @@ from pipeline.support.console import note, track
 from pipeline.support.errors import UserError
 from pipeline.tracking import Log, Tracker, tracked
 from pipeline.video.reading import rough_seconds
+from pipeline.video.streams.model import Classifier, load_classifier
+from pipeline.video.streams.moments import read_moments
 
 
 def load_for_testing(model: Path, config: Classify) -> Classifier:

@@ -12,10 +12,10 @@ from torch.utils.data import DataLoader, Dataset
 
 from pipeline.classify.clips import StoredClip
 from pipeline.classify.config import Training
-from pipeline.classify.inputs import training_input
-from pipeline.classify.networks import Stream
 from pipeline.nn.training_loop import Optimiser, run_updates, stepped
 from pipeline.segments import Floats
+from pipeline.video.streams.inputs import training_input
+from pipeline.video.streams.networks import StreamNetwork
 
 DROPS = (5 / 8, 7 / 8)  # shares of the steps at which the learning rate falls tenfold
 WEIGHT_DECAY = {"two-stream": 5e-4, "i3d": 1e-7}
@@ -36,7 +36,9 @@ class Example:
 class Samples(Dataset[tuple[Floats, int, int]]):
     """Each sample depends on its number and the seed alone, so any worker can make it."""
 
-    def __init__(self, examples: Sequence[Example], stream: Stream, count: int, seed: int) -> None:
+    def __init__(
+        self, examples: Sequence[Example], stream: StreamNetwork, count: int, seed: int
+    ) -> None:
         self._examples, self._count, self._seed = examples, count, seed
         self._design, self._stream = stream.design, stream.stream
 
@@ -51,7 +53,7 @@ class Samples(Dataset[tuple[Floats, int, int]]):
         return x, example.task, example.label
 
 
-def _optimiser(stream: Stream, settings: Training) -> Optimiser:
+def _optimiser(stream: StreamNetwork, settings: Training) -> Optimiser:
     drops = [round(share * settings.steps) for share in DROPS]
     if settings.optimiser == "adam":
         return Optimiser(stream, stepped(settings.lr or 1e-3, drops), max_norm=MAX_GRADIENT)
@@ -60,7 +62,7 @@ def _optimiser(stream: Stream, settings: Training) -> Optimiser:
 
 
 def train_stream(
-    stream: Stream, examples: Sequence[Example], settings: Training, seed: int, workers: int
+    stream: StreamNetwork, examples: Sequence[Example], settings: Training, seed: int, workers: int
 ) -> list[float]:
     """The curve of the loss. The stream is left in evaluation mode."""
     device, everything = next(stream.parameters()).device, settings.layers == "all"

@@ -7,10 +7,8 @@ from pathlib import Path
 import torch
 
 from pipeline.classify.clips import store_clip
-from pipeline.classify.config import EXPERIMENT, RESNETS, Classify, Design
+from pipeline.classify.config import EXPERIMENT, Classify
 from pipeline.classify.folders import fingerprint, held_out, labelled_clips
-from pipeline.classify.model import Classifier, load_classifier
-from pipeline.classify.networks import Stream
 from pipeline.classify.scoring import fit_svm
 from pipeline.classify.testing import stored_logits
 from pipeline.classify.training import Example, train_stream
@@ -20,6 +18,9 @@ from pipeline.support.jobs import run_jobs
 from pipeline.support.model_files import MODEL_FILES
 from pipeline.support.output import OutputFolder
 from pipeline.tracking import Log, Tracker, tracked
+from pipeline.video.streams.design import RESNETS, Design
+from pipeline.video.streams.model import Classifier, load_classifier
+from pipeline.video.streams.networks import StreamNetwork
 
 
 def _store(video: Path, design: Design, cache: Path) -> tuple[Path, Path | str]:
@@ -52,8 +53,8 @@ def _starting_point(config: Classify) -> tuple[Design, Classifier | None]:
 
 def _new_stream(
     design: Design, name: str, classes: list[int], config: Classify, start: Classifier | None
-) -> Stream:
-    stream = Stream(design, name, classes, config.train.dropout, imagenet=start is None)
+) -> StreamNetwork:
+    stream = StreamNetwork(design, name, classes, config.train.dropout, imagenet=start is None)
     if start:
         try:
             stream.trunk.load_state_dict(start.streams[name].trunk.state_dict())

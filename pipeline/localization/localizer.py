@@ -14,7 +14,7 @@ from pipeline.localization.detection import find_intervals, snippet_frames
 from pipeline.localization.intervals import Interval
 from pipeline.localization.negatives import frame_change, still_frames
 from pipeline.localization.network import Cmcs
-from pipeline.localization.training import Example, Stream, train_network
+from pipeline.localization.training import Example, Modality, train_network
 from pipeline.nn.devices import find_devices
 from pipeline.nn.weights import restored, weights_of
 from pipeline.segments import Floats
@@ -82,7 +82,7 @@ def _statistics(recordings: Sequence[Recording]) -> tuple[Floats, Floats]:
     return mean.astype(np.float32), np.where(scale > 1e-7 * np.abs(mean), scale, np.float32(1))
 
 
-def _streams(mean: Floats, scale: Floats, model: Network) -> list[Stream]:
+def _streams(mean: Floats, scale: Floats, model: Network) -> list[Modality]:
     if model.fusion != "early" and not 0 < (model.split or 0) < len(mean):
         raise UserError(
             f"model.fusion={model.fusion} needs two streams; set model.split to how many of the "
@@ -90,7 +90,7 @@ def _streams(mean: Floats, scale: Floats, model: Network) -> list[Stream]:
         )
     first, second = slice(model.split), slice(model.split, None)
     parts = {"early": [slice(None)], "late": [first, second], "first": [first], "second": [second]}
-    return [Stream(part, mean[part], scale[part]) for part in parts[model.fusion]]
+    return [Modality(part, mean[part], scale[part]) for part in parts[model.fusion]]
 
 
 def _hard_negatives(recordings: Sequence[Recording], scale: Floats, label: int) -> list[Example]:

@@ -32,7 +32,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Stream:
+class Modality:
     """The columns that one network reads, with their mean and spread in the training data."""
 
     columns: slice
@@ -74,7 +74,7 @@ def _passes(snippets: Sequence[Floats]) -> list[slice]:
 
 
 def train_network(
-    examples: Sequence[Example], labels: int, stream: Stream, config: Config, device: str
+    examples: Sequence[Example], labels: int, stream: Modality, config: Config, device: str
 ) -> tuple[Cmcs, dict[int, float]]:
     """The network, and the curve of a recording's mean loss."""
     train, width = config.train, len(stream.mean)

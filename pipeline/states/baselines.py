@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.segments import Floats, Ints
-from pipeline.states.classifiers import Linear, Scaled
+from pipeline.states.classifiers import LinearClassifier, Scaled
 from pipeline.states.clips import Clip, Labelling
 from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
@@ -32,14 +32,14 @@ def _clusters(features: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
     return kmeans.labels_, kmeans.cluster_centers_
 
 
-def _nearer(scaled: Scaled, centres: Floats, other: Floats) -> Linear:
+def _nearer(scaled: Scaled, centres: Floats, other: Floats) -> LinearClassifier:
     """A score for each centre, positive where it is nearer than `other`."""
     return scaled.unscaled((centres - other).T, ((other**2).sum() - (centres**2).sum(axis=1)) / 2)
 
 
 def kmeans_classifiers(
     clips: Sequence[Clip], chunks: Scaled, tracklets: Scaled, seed: int
-) -> tuple[Linear, Linear]:
+) -> tuple[LinearClassifier, LinearClassifier]:
     """The action is the smaller of two clusters; the states, the earliest and latest of three."""
     labels, centres = _clusters(chunks.features, 2, seed)
     action = np.bincount(labels, minlength=2).argmin()
@@ -53,7 +53,7 @@ def kmeans_classifiers(
     return actions, _nearer(tracklets, centres[[first, last]], centres[neither])
 
 
-def nearest_clusters(clip: Clip, actions: Linear, states: Linear) -> Labelling:
+def nearest_clusters(clip: Clip, actions: LinearClassifier, states: LinearClassifier) -> Labelling:
     """k-means knows no constraints: every tracklet takes its cluster's state."""
     scores = np.pad(states.scores([clip.tracklet_features]), ((0, 0), (1, 0)))
     return Labelling(int(actions.scores([clip.action_features]).argmax()), scores.argmax(axis=1))

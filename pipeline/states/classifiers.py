@@ -12,7 +12,7 @@ ROUNDING_NOISE = 1e-12  # a column that varies by less than this share of its me
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class LinearClassifier:
     weights: Floats  # features × outputs
     bias: Floats
 
@@ -41,7 +41,7 @@ class Scaled:
         features *= factors
         return cls(features, means, factors)
 
-    def unscaled(self, weights: Floats, bias: Floats) -> Linear:
+    def unscaled(self, weights: Floats, bias: Floats) -> LinearClassifier:
         """The same classifier, for features as they were given."""
         weights = weights * self.factors[:, None]
-        return Linear(weights, bias - self.means @ weights)
+        return LinearClassifier(weights, bias - self.means @ weights)

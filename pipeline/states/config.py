@@ -34,7 +34,7 @@ class Cutting(Parameters):
 
 
 @dataclass(frozen=True)
-class Fit(Parameters):
+class Optimisation(Parameters):
     method: str = parameter("joint", choice(*METHODS))
     alpha: float = parameter(0.5, number(0.001, 0.999))
     beta: float = parameter(1, number(0, 10**6))
@@ -48,7 +48,7 @@ class StatesConfig(Parameters):
     seed: int = parameter(0, integer(0))
     data: ClipData = field(default_factory=ClipData)
     clips: Cutting = field(default_factory=Cutting)
-    fit: Fit = field(default_factory=Fit)
+    fit: Optimisation = field(default_factory=Optimisation)
     extract: Extract = field(default_factory=Extract)
     run: Workers = field(default_factory=Workers)
     train: OnDevice = field(default_factory=OnDevice)  # for the features of videos

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.states.baselines import kmeans_classifiers, nearest_clusters, with_random_features
-from pipeline.states.classifiers import Linear, Scaled
+from pipeline.states.classifiers import LinearClassifier, Scaled
 from pipeline.states.clips import Clip, Labelling
-from pipeline.states.config import Fit
+from pipeline.states.config import Optimisation
 from pipeline.states.coupling import Coupling
 from pipeline.states.objective import JointRounding, Objective
 from pipeline.states.oracles import Oracles
@@ -23,8 +23,8 @@ def _as_seen_by(method: str, clips: Sequence[Clip], seed: int) -> Sequence[Clip]
 class StateModel:
     method: str
     seed: int
-    actions: Linear
-    states: Linear
+    actions: LinearClassifier
+    states: LinearClassifier
     rounding: JointRounding
 
     def label(self, clips: Sequence[Clip]) -> list[Labelling]:
@@ -39,7 +39,9 @@ class StateModel:
         return oracles.by_clip(*self.rounding(oracles, actions, states))
 
 
-def fit_model(clips: Sequence[Clip], fit: Fit, seed: int) -> tuple[StateModel, Solution | None]:
+def fit_model(
+    clips: Sequence[Clip], fit: Optimisation, seed: int
+) -> tuple[StateModel, Solution | None]:
     """The model, and how the solver got there. k-means has no solver."""
     clips = _as_seen_by(fit.method, clips, seed)
     chunks = Scaled.of([clip.action_features for clip in clips])

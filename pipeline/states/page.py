@@ -9,7 +9,7 @@ from pipeline.report.colours import style
 from pipeline.report.page import render
 from pipeline.states.clips import Clip
 from pipeline.states.inputs import Inputs
-from pipeline.states.precision import Found, Truth, action_precision, state_precision
+from pipeline.states.precision import Prediction, Truth, action_precision, state_precision
 from pipeline.support.console import track
 
 ACTION = 0  # the states are 1 and 2
@@ -37,7 +37,7 @@ def _true_spans(clip: Clip, truth: Truth) -> list[tuple[float, float, int]]:
     return states + [(*span, ACTION) for span in truth.actions]
 
 
-def _entry(clip: Clip, found: Found, truth: Truth | None) -> dict[str, Any]:
+def _entry(clip: Clip, found: Prediction, truth: Truth | None) -> dict[str, Any]:
     times = np.unique(clip.action_times)
     half = float(np.median(np.diff(times))) / 2 if len(times) > 1 else 0.2
     start = float(min(times[0] - half, clip.tracklet_spans.min()))
@@ -63,7 +63,7 @@ def _entry(clip: Clip, found: Found, truth: Truth | None) -> dict[str, Any]:
 
 def states_page(
     inputs: Inputs,
-    found: Mapping[str, Found],
+    found: Mapping[str, Prediction],
     truths: Mapping[str, Truth],
     scores: Mapping[str, float],
     method: str,

@@ -19,7 +19,7 @@ class Tracklet(NamedTuple):
 
 
 @dataclass
-class Found:
+class Prediction:
     """The results for one clip."""
 
     time: float
@@ -56,11 +56,11 @@ class Truth:
         return covered >= tracklet.stop - SLACK
 
 
-def action_precision(truth: Truth, found: Found | None) -> float:
+def action_precision(truth: Truth, found: Prediction | None) -> float:
     return float(found is not None and any(a <= found.time < b for a, b in truth.actions))
 
 
-def state_precision(truth: Truth, found: Found | None) -> float:
+def state_precision(truth: Truth, found: Prediction | None) -> float:
     """A state that is given to no tracklet scores 0."""
     tracklets = found.tracklets if found else []
     return fmean(
@@ -68,7 +68,7 @@ def state_precision(truth: Truth, found: Found | None) -> float:
     )
 
 
-def precisions(truths: Mapping[str, Truth], found: Mapping[str, Found]) -> dict[str, float]:
+def precisions(truths: Mapping[str, Truth], found: Mapping[str, Prediction]) -> dict[str, float]:
     """Means over the clips that have such labels. A labelled clip without a result scores 0."""
     values = {
         "action_precision": [

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.data.rows import index_in, number_in, read_rows, text_in
 from pipeline.states.clips import Clip, Labelling
-from pipeline.states.precision import Found, Tracklet, precisions
+from pipeline.states.precision import Prediction, Tracklet, precisions
 from pipeline.states.true_states import read_truth
 from pipeline.support.errors import UserError, reading
 from pipeline.support.files import csv_text
@@ -28,7 +28,7 @@ def _tracklet_rows(clip: Clip, labelling: Labelling) -> list[list[Any]]:
 def result_tables(
     clips: Sequence[Clip],
     labellings: Sequence[Labelling],
-    found: Mapping[str, Found],
+    found: Mapping[str, Prediction],
     skipped: Mapping[str, str],
 ) -> dict[str, str]:
     states = [(name, t.start, t.stop, t.state) for name, f in found.items() for t in f.tracklets]
@@ -42,21 +42,21 @@ def result_tables(
     }
 
 
-def _read_actions(path: Path) -> dict[str, Found]:
-    found: dict[str, Found] = {}
+def _read_actions(path: Path) -> dict[str, Prediction]:
+    found: dict[str, Prediction] = {}
     cure = "give the folder that `hvq states fit` or `predict` wrote"
     with reading(path, cure):
         for line, row in read_rows(path, {c: (c,) for c in ACTIONS}, ACTIONS, cure).items():
             name = text_in(row, "clip", line)
             if name in found:
                 raise UserError(f"line {line} gives {name} a second action; keep one")
-            found[name] = Found(number_in(row, "time", line))
+            found[name] = Prediction(number_in(row, "time", line))
         if not found:
             raise UserError(f"has no rows; {cure}")
     return found
 
 
-def _add_states(path: Path, header: tuple[str, ...], found: Mapping[str, Found]) -> None:
+def _add_states(path: Path, header: tuple[str, ...], found: Mapping[str, Prediction]) -> None:
     cure = f"give a table with the columns {', '.join(header)}"
     with reading(path, cure):
         for line, row in read_rows(path, {c: (c,) for c in header}, header, cure).items():

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from pipeline.states.classifiers import Linear
+from pipeline.states.classifiers import LinearClassifier
 from pipeline.states.config import StatesConfig
 from pipeline.states.model import StateModel
 from pipeline.states.objective import JointRounding
@@ -42,7 +42,7 @@ def load_model(folder: Path) -> tuple[StateModel, StatesConfig, Form]:
     with reading(folder, "copy or fit the model again"):
         config = StatesConfig().updated(description["params"])
         actions, states = (
-            Linear(arrays[f"{half}.weights"], arrays[f"{half}.bias"])
+            LinearClassifier(arrays[f"{half}.weights"], arrays[f"{half}.bias"])
             for half in ("actions", "states")
         )
         rounding = JointRounding(**description["rounding"])

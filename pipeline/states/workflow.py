@@ -8,7 +8,7 @@ from pipeline.states.config import StatesConfig
 from pipeline.states.inputs import Inputs, read_clips
 from pipeline.states.model import StateModel, fit_model
 from pipeline.states.page import states_page
-from pipeline.states.precision import Found, Truth, precisions
+from pipeline.states.precision import Prediction, Truth, precisions
 from pipeline.states.results import result_tables
 from pipeline.states.stored_model import FOLDER, load_model, model_files
 from pipeline.states.true_states import read_truth
@@ -38,7 +38,7 @@ def _results(
 ) -> dict[str, bytes]:
     """The files to write. The scores also go to the log."""
     labellings = model.label(inputs.clips)
-    found = {c.name: Found.of(c, one) for c, one in zip(inputs.clips, labellings, strict=True)}
+    found = {c.name: Prediction.of(c, one) for c, one in zip(inputs.clips, labellings, strict=True)}
     log.metrics |= {"clips": len(found), "skipped_clips": len(inputs.skipped)}
     if truths:
         log.metrics |= precisions(truths, found)

@@ -1,1 +1,1 @@
-"""From video to features, and the two-stream and I3D classifiers."""
+"""From video to features: decoding, optical flow and the networks."""

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pipeline.classify.clips import Moment, Resampler
-from pipeline.classify.config import Design
-from pipeline.classify.inputs import stream_input, views
-from pipeline.classify.model import Classifier, load_classifier
-from pipeline.classify.networks import Stream
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
 from pipeline.video.config import Extract
 from pipeline.video.flow import from_levels
 from pipeline.video.reading import Frame, Image
+from pipeline.video.streams.design import Design
+from pipeline.video.streams.inputs import stream_input, views
+from pipeline.video.streams.model import Classifier, load_classifier
+from pipeline.video.streams.moments import Moment, Resampler
+from pipeline.video.streams.networks import StreamNetwork
 from pipeline.video.track import Track
 
 GPU_BATCH = 16
@@ -30,7 +30,7 @@ def load_video_network(settings: Extract, device: str) -> Classifier:
         values |= {"rgb_network": "resnet18", "flow_network": "resnet18"}
         design = Design().updated(values).completed()
         model = Classifier(
-            design, {n: Stream(design, n, imagenet=True) for n in design.stream_names}, {}
+            design, {n: StreamNetwork(design, n, imagenet=True) for n in design.stream_names}, {}
         )
     if settings.flow != "none":
         model.design = model.design.updated({"flow": settings.flow})

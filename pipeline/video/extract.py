@@ -140,7 +140,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
     found = {name: path.absolute() for name, path in require_videos(videos).items()}
     output, settings = OutputFolder(out, videos), with_model(settings)
     weights = stamp(Path(settings.weights)) if settings.weights else None
-    recipe = digest(settings.flat(), weights, digest_code("video/**/*.py", "classify/*.py"))
+    recipe = digest(settings.flat(), weights, digest_code("video/**/*.py"))
     keys = {name: digest(stamp(path), recipe) for name, path in found.items()}
     with output.locked(), output.scratch() as scratch:
         done = {

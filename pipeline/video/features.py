@@ -11,8 +11,6 @@ import cv2
 import numpy as np
 import torch
 
-from pipeline.classify.clips import source_side
-from pipeline.classify.model import Classifier
 from pipeline.segments import Floats
 from pipeline.support.console import track
 from pipeline.support.errors import UserError
@@ -33,6 +31,8 @@ from pipeline.video.reading import (
     scaled,
 )
 from pipeline.video.rows import Times, row_times
+from pipeline.video.streams.model import Classifier
+from pipeline.video.streams.moments import source_side
 from pipeline.video.track import Track
 
 FLOW_SIDE = 160

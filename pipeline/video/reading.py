@@ -1,4 +1,4 @@
-"""Stream a video's frames, upright and in RGB, with their times."""
+"""StreamNetwork a video's frames, upright and in RGB, with their times."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -9,14 +9,14 @@ import pytest
 import torch
 from video_samples import encode, sliding
 
-from pipeline.classify import clips as storage
 from pipeline.classify import testing
 from pipeline.classify.config import Classify
 from pipeline.classify.demo import write_demo
-from pipeline.classify.inputs import stream_input, views
-from pipeline.classify.model import load_classifier
 from pipeline.video.clip_features import Window
 from pipeline.video.reading import read_frames
+from pipeline.video.streams import moments
+from pipeline.video.streams.inputs import stream_input, views
+from pipeline.video.streams.model import load_classifier
 
 TINY = "model.size=64 model.width=0.06 model.flow=dis train.steps=2 train.batch=4"
 CNN_M = "model.rgb_network=cnn-m model.flow_network=cnn-m"
@@ -102,7 +102,7 @@ def test_extraction_slides_a_trained_model_over_the_video(hvq, train, tmp_path, 
     stored = json.loads((tmp_path / "data/extraction.json").read_text())["settings"]
     assert stored["backbone"] == design.family
 
-    whole, resampler = Window(100), storage.Resampler(design)
+    whole, resampler = Window(100), moments.Resampler(design)
     for frame in read_frames(video, 160):
         for moment in resampler.moments(frame):
             whole.add(moment)
@@ -139,8 +139,8 @@ def test_a_long_video_is_scored_from_only_the_frames_that_are_seen(train, settin
     train("model", f"{CNN_M} {settings}")
     video = encode(Path("long.mp4"), sliding(120, height=64, width=64))
     classifier, config = load_classifier(Path("model")), Classify.load(None, ["test.positions=2"])
-    fields, to_levels = [], storage.to_levels
-    monkeypatch.setattr(storage, "to_levels", lambda f: fields.append(1) or to_levels(f))
+    fields, to_levels = [], moments.to_levels
+    monkeypatch.setattr(moments, "to_levels", lambda f: fields.append(1) or to_levels(f))
     sparse = testing.score_video(classifier, video, config, 0)
     assert len(fields) < 50
     monkeypatch.setattr(testing, "rough_seconds", lambda _: 0)

@@ -7,13 +7,13 @@ from torch import nn
 from torch.nn import functional
 from video_samples import encode, sliding, texture
 
-from pipeline.classify.model import PUBLIC, load_classifier, load_public_stream
-from pipeline.classify.networks import Stream
 from pipeline.classify.scoring import class_scores
 from pipeline.support.errors import UserError
-from pipeline.video import i3d
 from pipeline.video.backbones import imagenet_scaled, pretrained_resnet
-from pipeline.video.inflation import inflate, inflate_kernel
+from pipeline.video.streams import i3d
+from pipeline.video.streams.inflation import inflate, inflate_kernel
+from pipeline.video.streams.model import PUBLIC, load_classifier, load_public_stream
+from pipeline.video.streams.networks import StreamNetwork
 
 # From the paper's architecture, and apart from the code under test.
 BLOCKS = """3b 64 96 128 16 32 32; 3c 128 128 192 32 96 64; 4b 192 96 208 16 48 64;
@@ -52,7 +52,7 @@ def public_state(channels, classes=400):
 )
 def test_the_published_parameter_counts(name, whole, trunk):
     with torch.device("meta"):
-        stream = Stream(PUBLIC, name, [400])
+        stream = StreamNetwork(PUBLIC, name, [400])
     counts = [sum(p.numel() for p in part.parameters()) for part in (stream, stream.trunk)]
     assert counts == [whole, trunk]
 

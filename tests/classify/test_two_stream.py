@@ -7,18 +7,20 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 from video_samples import encode, sliding
 
 from pipeline.classify import config
-from pipeline.classify.clips import UNIT_SIDE, StoredClip, store_clip
-from pipeline.classify.inputs import stream_input, views
-from pipeline.classify.model import Classifier
-from pipeline.classify.networks import Stream
+from pipeline.classify.clips import StoredClip, store_clip
 from pipeline.classify.scoring import class_scores, clip_logits, fit_svm
 from pipeline.video.config import FLOWS
 from pipeline.video.flow import flow_estimator, from_levels, grey, mirrored, stack_fields, to_levels
+from pipeline.video.streams.design import Design
+from pipeline.video.streams.inputs import stream_input, views
+from pipeline.video.streams.model import Classifier
+from pipeline.video.streams.moments import UNIT_SIDE
+from pipeline.video.streams.networks import StreamNetwork
 
 
 def design(**values):
     networks = {"rgb_network": "cnn-m", "flow_network": "cnn-m", "size": 64, "width": 0.05}
-    return config.Design().updated(networks | values).completed()
+    return Design().updated(networks | values).completed()
 
 
 def smooth_fields(count):
@@ -37,7 +39,7 @@ def fields_of(images, method="farneback"):
 def test_cnn_m_has_the_published_parameters_and_shapes(name, channels, count):
     with torch.device("meta"):
         stream, x = (
-            Stream(design(size=224, width=1), name, [101]),
+            StreamNetwork(design(size=224, width=1), name, [101]),
             torch.zeros(1, channels, 224, 224),
         )
     assert sum(parameter.numel() for parameter in stream.parameters()) == count
@@ -128,7 +130,7 @@ def test_stored_bidirectional_flow_has_the_backward_fields_first_in_time_order(t
 
 def test_testing_takes_25_positions_and_10_views(tmp_path):
     settings = design()
-    classifier = Classifier(settings, {"rgb": Stream(settings, "rgb", [3])}, {}).to("cpu")
+    classifier = Classifier(settings, {"rgb": StreamNetwork(settings, "rgb", [3])}, {}).to("cpu")
     with StoredClip(store_clip(encode(tmp_path / "a.mp4", sliding(4)), settings, tmp_path)) as clip:
         assert clip_logits(classifier, clip, config.Testing())["rgb"].shape == (25, 10, 3)
         x = stream_input(clip, "rgb", 0, 1, settings)
@@ -138,7 +140,7 @@ def test_testing_takes_25_positions_and_10_views(tmp_path):
 
 
 def test_a_batch_of_one_task_sends_no_gradient_to_the_other_head():
-    stream = Stream(design(), "flow", [3, 5])
+    stream = StreamNetwork(design(), "flow", [3, 5])
     stream.loss(
         torch.randn(2, 10, 2, 64, 64), torch.tensor([1, 1]), torch.tensor([4, 0])
     ).backward()

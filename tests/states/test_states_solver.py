@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks.states_speed import DirectRidge
 from pipeline.states.clips import Clip
-from pipeline.states.config import Fit
+from pipeline.states.config import Optimisation
 from pipeline.states.coupling import Coupling
 from pipeline.states.model import fit_model
 from pipeline.states.objective import Half, JointRounding, Objective
 from pipeline.states.oracles import Oracles
-from pipeline.states.precision import Found, precisions
+from pipeline.states.precision import Prediction, precisions
 from pipeline.states.ridge import Ridge
 from pipeline.states.solver import joint_step, solve, step_size, warm_up
 from pipeline.states.synthetic import planted_clips
@@ -213,13 +213,13 @@ def test_the_direct_form_takes_the_same_steps():
 
 
 def found_in(clips, seed=0, **settings):
-    model, _ = fit_model(clips, Fit(**settings), seed)
-    return {c.name: Found.of(c, one) for c, one in zip(clips, model.label(clips), strict=True)}
+    model, _ = fit_model(clips, Optimisation(**settings), seed)
+    return {c.name: Prediction.of(c, one) for c, one in zip(clips, model.label(clips), strict=True)}
 
 
 def test_the_saved_classifiers_give_the_solvers_own_rounding():
     clips, _ = planted_clips(10)
-    model, solution = fit_model(clips, Fit(steps=100), 0)
+    model, solution = fit_model(clips, Optimisation(steps=100), 0)
     rounded = Oracles(clips).by_clip(*(half.labels for half in solution.rounded))
     for clip, expected in zip(clips, rounded, strict=True):
         (alone,) = model.label([clip])
@@ -241,7 +241,7 @@ def test_shifted_times_and_features_in_other_units_change_nothing():
     ]
     results = []
     for version in (clips, changed):
-        model, solution = fit_model(version, Fit(steps=100), 0)
+        model, solution = fit_model(version, Optimisation(steps=100), 0)
         labels = [(one.chunk, one.states.tolist()) for one in model.label(version)]
         results.append((labels, solution.objective))
     assert results[0] == (results[1][0], pytest.approx(results[1][1]))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pipeline.classify.clips import UNIT_SIDE, Clip
-from pipeline.classify.config import Design
 from pipeline.segments import Floats
 from pipeline.video.flow import mirrored, stack_fields
+from pipeline.video.streams.design import Design
+from pipeline.video.streams.moments import UNIT_SIDE, Clip
 
 JITTER = 0.1  # the most by which a colour channel is scaled in training
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.video.cnn_m import narrowed
+from pipeline.video.streams.cnn_m import narrowed
 
 Shape = tuple[int, int, int]
 

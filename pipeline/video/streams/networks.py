@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from pipeline.classify.config import RESNETS, Design
 from pipeline.video.backbones import imagenet_scaled, pretrained_resnet
-from pipeline.video.cnn_m import CnnM
 from pipeline.video.flow import BOUND
-from pipeline.video.i3d import Inception
-from pipeline.video.inflation import adapt_to_flow, inflate
 from pipeline.video.resnet import ResNet
+from pipeline.video.streams.cnn_m import CnnM
+from pipeline.video.streams.design import RESNETS, Design
+from pipeline.video.streams.i3d import Inception
+from pipeline.video.streams.inflation import adapt_to_flow, inflate
 
 FLOW_SCALE = 4  # pixels: brings flow to about the spread of a standardised image
 
@@ -33,7 +33,7 @@ def _trunk(
     return resnet
 
 
-class Stream(nn.Module):
+class StreamNetwork(nn.Module):
     def __init__(
         self,
         design: Design,
