@@ -1,0 +1,1 @@
+"""What segments say about a procedure: its order, deviations and groups. No file is read here."""
