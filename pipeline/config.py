@@ -1,17 +1,20 @@
 """The parameters of the main pipeline: the one place for their defaults and ranges."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pipeline.data.config import Data
+from pipeline.segmentation.decoding.config import DECODERS as DECODERS
+from pipeline.segmentation.decoding.config import Decode, Fifa
+from pipeline.segmentation.methods.registry import METHODS as METHODS
+from pipeline.segmentation.methods.registry import MethodSections, load_method, method_name
 from pipeline.support.errors import UserError
 from pipeline.support.parameters import (
     Parameters,
-    choice,
     flag,
     integer,
-    number,
     optional,
     parameter,
     path,
@@ -20,9 +23,6 @@ from pipeline.support.resources import OnDevice, Run
 from pipeline.video.config import Extract
 
 MAX_CODES = 1000
-
-METHODS = ("hvq", "hvq-paper", "asot", "cte", "kmeans", "equal")
-DECODERS = ("fifa", "fifa-paper", "viterbi", "asot", "argmax")
 
 
 def _codebooks(value: Any) -> list[int | str]:
@@ -69,30 +69,21 @@ class Vq(Parameters):
         return last if isinstance(last, int) else None
 
 
+def _options(value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise UserError("use a map from name to value, such as {window: 5}")
+    return dict(value)
+
+
 @dataclass(frozen=True)
 class Train(OnDevice):
-    method: str = parameter("hvq", choice(*METHODS))
+    method: str = parameter("hvq", method_name)
     epochs: int | None = parameter(None, optional(integer(1, 100_000)))
     pooling: int | None = parameter(None, optional(integer(1)))
     classifier: bool = parameter(False, flag)
     curves: bool = parameter(False, flag)
-
-
-@dataclass(frozen=True)
-class Asot(Parameters):
-    preset: str = parameter("50salads", choice("breakfast", "50salads"))
-
-
-@dataclass(frozen=True)
-class Decode(Parameters):
-    method: str = parameter("fifa", choice(*DECODERS))
-    order: str = parameter("auto", choice("auto", "fixed", "free"))
-    background: float | None = parameter(None, optional(number(0, 0.95)))
-
-
-@dataclass(frozen=True)
-class Fifa(Parameters):
-    sharpness: float | None = parameter(None, optional(number(0.001, 10**9)))
+    options: dict[str, Any] | None = parameter(None, optional(_options))  # of a user's method
+    code: str | None = parameter(None, path)  # of a user's method
 
 
 @dataclass(frozen=True)
@@ -106,18 +97,22 @@ class Evaluate(Parameters):
 
 
 @dataclass(frozen=True)
-class Config(Parameters):
+class Config(MethodSections):
     seed: int = parameter(0, integer(0))
     data: Data = field(default_factory=Data)
     extract: Extract = field(default_factory=Extract)
     vq: Vq = field(default_factory=Vq)
     train: Train = field(default_factory=Train)
-    asot: Asot = field(default_factory=Asot)
     decode: Decode = field(default_factory=Decode)
     fifa: Fifa = field(default_factory=Fifa)
     match: Match = field(default_factory=Match)
     evaluate: Evaluate = field(default_factory=Evaluate)
     run: Run = field(default_factory=Run)
+
+    @property
+    def decoder(self) -> str:
+        """The one that `decode.method` names, or else the method's own."""
+        return self.decode.method or load_method(self.train.method).decoder
 
     @property
     def seeds(self) -> list[int]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from pipeline.nn.layers import Linear
 from pipeline.nn.training_loop import Optimiser, run_epochs
+from pipeline.support.model_files import Arrays
 
 BATCH = 256
 
@@ -25,6 +26,13 @@ class Mlp(nn.Module):
         for index, layer in enumerate(list(self.layers)[:depth]):
             x = layer(self.activation(x) if index else x)
         return x
+
+
+def stored_widths(weights: Arrays, prefix: str = "") -> list[int]:
+    """The `widths` of the network that these weights came from."""
+    count = sum(name.startswith(f"{prefix}layers.") for name in weights) // 2
+    shapes = [weights[f"{prefix}layers.{layer}.weight"].shape for layer in range(count)]
+    return [shapes[0][0], *(outputs for _, outputs in shapes)]
 
 
 def train_mlp(

@@ -11,12 +11,12 @@ from pipeline.segmentation.decoding.chains import count_moves, learned_chain
 from pipeline.segmentation.methods.hvq.codebook import fit_centres, held_out_scores
 from pipeline.segmentation.methods.hvq.corpus import (
     Corpus,
-    one_hot,
     run_bounds,
     spread_sample,
     unit_rows,
 )
 from pipeline.segmentation.methods.hvq.front_end import SAMPLE_RECORDINGS, fit_front_end
+from pipeline.segmentation.methods.method import one_hot
 from pipeline.segmentation.scores import frames_per_tick
 from pipeline.segments import Floats, Ints, Segments
 

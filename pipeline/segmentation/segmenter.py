@@ -1,5 +1,6 @@
 """The Python interface, in scikit-learn's manner."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,10 @@ from pipeline.config import Config
 from pipeline.data.features.reader import as_table, clean
 from pipeline.data.features.table import in_column_order
 from pipeline.nn.devices import find_devices
-from pipeline.segmentation.decoding.decoders import PARAMS, Decoded, decode_recording
-from pipeline.segmentation.methods.method import Scorer, load_method
+from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
+from pipeline.segmentation.effective import idle_parameters, stored_decoding
+from pipeline.segmentation.methods.method import Scorer
+from pipeline.segmentation.methods.registry import METHODS, load_method, method_name
 from pipeline.segmentation.model import Model
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segmentation.training import requested_steps, train_activity
@@ -93,6 +96,8 @@ class Segmenter:
 
     def fit(self, recordings: Recordings, y: None = None) -> Self:
         config = self.config
+        for sentence in idle_parameters(config):
+            warnings.warn(sentence, stacklevel=2)
         given: list[Any] = [recordings] if _is_one_recording(recordings) else list(recordings)  # type: ignore[arg-type]
         if not given:
             raise UserError("there are no recordings; give a list of frames × features arrays")
@@ -140,14 +145,24 @@ class Segmenter:
             return self._decode(self._scorer(features), config)
 
     def save(self, folder: str | Path) -> None:
-        model = self._fitted()
-        params = model.params | self.config.flat(*PARAMS, "data.window", "data.hop")
+        model, config = self._fitted(), self.config
+        params = model.params | stored_decoding(config) | config.flat("data.window", "data.hop")
         replace(model, params=params).save(Path(folder))
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """A model that `save`, `hvq run` or the pipeline wrote."""
+    def load(cls, folder: str | Path, method: str | None = None) -> Self:
+        """A model that `save`, `hvq run` or the pipeline wrote.
+
+        A file must not be able to run code, so a user's own `method` has to be named again.
+        """
         model = Model.load(Path(folder))
+        if method is not None and method_name(method) != model.method:
+            raise UserError(f"{folder} was trained by {model.method}, not by {method}")
+        if method is None and model.method not in METHODS:
+            raise UserError(
+                f"{folder} needs the code of {model.method}; if you trust it, name it with "
+                f"--set train.method={model.method}, or in Python with Segmenter.load's `method`"
+            )
         segmenter = cls(model.structure.steps, method=model.method, params=model.params)
         segmenter._adopt(model)
         return segmenter

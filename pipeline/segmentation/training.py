@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pipeline.config import Config
 from pipeline.segmentation.decoding.chains import free_chain, ordered_chain
-from pipeline.segmentation.methods.method import Fit, Settings, load_method
+from pipeline.segmentation.effective import method_options, training_parameters
+from pipeline.segmentation.methods.declaration import OnDemand
+from pipeline.segmentation.methods.method import Fit, Settings
+from pipeline.segmentation.methods.registry import load_method
 from pipeline.segmentation.model import Model
 from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
 
-PARAMS = ("data.steps", "vq", "train", "asot", "decode.order")
-DEFAULT_CODEBOOKS: dict[str, list[int | str]] = {"hvq": ["2K", "K"], "hvq-paper": ["2K", "K"]}
 SKIP = 0.05  # the odds of passing over a step, in a chain that was not learned
 
 
@@ -60,8 +62,15 @@ def codebook_sizes(config: Config, steps: int, frames: Sequence[int], activity: 
             f"{key}: {steps} steps are more than the {max(frames)} frames of the longest recording "
             f"of {activity}; ask for fewer"
         )
-    default = DEFAULT_CODEBOOKS.get(config.train.method)
+    default = training_parameters(config).get("vq.codebooks")
     return config.vq.sizes(steps, default) if default else [steps]
+
+
+def model_parameters(config: Config, seed: int) -> dict[str, Any]:
+    """What makes one model of an activity differ from another with as many steps."""
+    params = training_parameters(config)
+    del params["data.steps"]  # which may name other activities too
+    return params | {"seed": seed} if "seed" in params else params
 
 
 def train_activity(
@@ -74,15 +83,16 @@ def train_activity(
     on_epoch: Callable[[Trained], None] | None = None,
 ) -> Trained:
     name = config.train.method
-    method = load_method(name)
+    method, params = load_method(name), model_parameters(config, seed)
 
     def finish(fit: Fit) -> Trained:
         scores = list(map(method.scorer(fit.weights, device), sequences))
         structure = _structure(fit, scores, settings)
-        return Trained(
-            Model(name, sequences[0].shape[1], fit.weights, structure), scores, fit.losses, curve
-        )
+        model = Model(name, sequences[0].shape[1], fit.weights, structure, trained_with=params)
+        return Trained(model, scores, fit.losses, curve)
 
+    if isinstance(method.fit, OnDemand):
+        method.fit.load()  # `one_thread` covers only the libraries that are loaded
     with one_thread():
         curve: dict[int, float] = {}
         if steps is None:
@@ -91,11 +101,9 @@ def train_activity(
             steps, curve = choose_steps(sequences, config.train.pooling, threads)
         settings = Settings(
             codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
+            method_options(config),
+            params,
             seed,
-            config.train.epochs,
-            config.decode.order,
-            config.train.classifier,
-            config.asot.preset,
             device,
             config.train.pooling or frames_per_tick(sequences, steps),
             threads,
@@ -109,7 +117,7 @@ def _gap(log_scores: Floats) -> float:
     return float(log_scores.max(axis=1).mean() - log_scores.mean())
 
 
-def _structure(fit: Fit, scores: list[FrameScores], settings: Settings) -> Structure:
+def _structure(fit: Fit, scores: list[FrameScores], settings: Settings[Any]) -> Structure:
     parents, steps = fit.hierarchy[:, -1], settings.steps
     counts = np.stack([np.bincount(parents[s.codes], minlength=steps) for s in scores])
     having = np.count_nonzero(counts, axis=0)

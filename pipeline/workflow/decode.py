@@ -8,8 +8,9 @@ import numpy as np
 
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
-from pipeline.segmentation.decoding.decoders import PARAMS, Decoded, decode_recording
+from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
 from pipeline.segmentation.decoding.tables import code_table, segment_table
+from pipeline.segmentation.effective import DECODING, stored_decoding
 from pipeline.segmentation.measures import label_free_measures
 from pipeline.segmentation.model import Model
 from pipeline.support.files import read_json, whole, write_json
@@ -50,7 +51,7 @@ def _trial(job: Job, seed: int, epoch: int | None, model: Model, decoded: list[D
 
 def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial) -> None:
     activity = job.store.folder.name
-    params = job.config.flat(*PARAMS) | job.recipe
+    params = stored_decoding(job.config) | job.recipe
     replace(model, columns=job.store.columns, params=params).save(job.outputs["models"] / activity)
     segments, codes = job.outputs["segments"] / activity, job.outputs["codes"] / activity
     segments.mkdir(parents=True)
@@ -111,4 +112,4 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
 
 
 # The catalogue gives some data sets a default background.
-STAGE = Stage("decode", (*PARAMS, "data.name"), decode)
+STAGE = Stage("decode", (*DECODING, "data.name"), decode)

@@ -1,11 +1,13 @@
 """Trained models are kept under a hash of their features, parameters and code."""
 
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
-from pipeline.segmentation.training import PARAMS
+from pipeline.segmentation.methods.registry import METHODS
+from pipeline.segmentation.training import model_parameters
 from pipeline.support.errors import UserError
 from pipeline.support.files import (
     digest,
@@ -17,7 +19,12 @@ from pipeline.support.files import (
 )
 
 CODE = (
-    "segmentation/**/*.py",
+    "segmentation/methods/**/*.py",
+    "segmentation/decoding/chains.py",
+    "segmentation/decoding/transport.py",
+    "segmentation/model.py",
+    "segmentation/scores.py",
+    "segmentation/training.py",
     "nn/*.py",
     "segments.py",
     "support/model_files.py",
@@ -31,12 +38,25 @@ def _code() -> str:
     return digest_code(*CODE)
 
 
+def _users_code(config: Config) -> str:
+    """A hash of the module or whole package that holds a user's method, and of `train.code`."""
+    top = import_module(config.train.method.partition(":")[0].split(".")[0])
+    folders = map(Path, getattr(top, "__path__", []))
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    files = files or [Path(str(top.__file__))]
+    if config.train.code:
+        if not Path(config.train.code).exists():
+            raise UserError(f"train.code={config.train.code} does not exist; give a file or folder")
+        files += [file for file in files_under(Path(config.train.code)) if file.suffix != ".pyc"]
+    return digest_files(files)
+
+
 def entry_for(
     root: Path, store: FeatureStore, config: Config, steps: int | None, seed: int
 ) -> Path:
-    # `data.steps` may name other activities too, which must not retrain this one.
-    params = {key: value for key, value in config.flat(*PARAMS).items() if key != "data.steps"}
-    return root.resolve() / "models" / digest(store.digest, params, steps, seed, _code())
+    params = model_parameters(config, seed)
+    code = _code(), None if config.train.method in METHODS else _users_code(config)
+    return root.resolve() / "models" / digest(store.digest, params, steps, code)
 
 
 def _checksum(entry: Path) -> str:

@@ -10,8 +10,8 @@ from filelock import FileLock
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
 from pipeline.nn.devices import device_for
+from pipeline.segmentation.effective import TRAINING
 from pipeline.segmentation.training import (
-    PARAMS,
     Trained,
     codebook_sizes,
     requested_steps,
@@ -150,4 +150,4 @@ def _log_histories(jobs: list[Job], workspace: Workspace, log: Log) -> None:
     log.artifacts.append(workspace.write_table("loss.csv", ("activity", "epoch", "loss"), losses))
 
 
-STAGE = Stage("train", ("seed", "run.seeds", *PARAMS), train)
+STAGE = Stage("train", ("run.seeds", *TRAINING), train)

@@ -6,13 +6,14 @@ import numpy as np
 
 from pipeline.config import Config
 from pipeline.segmentation.decoding.certainty import confidences, log_softmax, without_background
+from pipeline.segmentation.decoding.config import PRESETS
 from pipeline.segmentation.decoding.fifa import paper_stops, refined_stops
-from pipeline.segmentation.decoding.transport import PRESETS, transport_plan
+from pipeline.segmentation.decoding.transport import transport_plan
 from pipeline.segmentation.decoding.viterbi import best_path, best_stops
 from pipeline.segmentation.scores import FrameScores, Structure, pool, step_scores
 from pipeline.segments import Floats, Segments
 
-PARAMS = ("decode", "fifa", "asot")
+PARAMS = ("decode", "fifa", "asot.preset")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def _along_chain(
     """The recording's own transcript of states. FIFA then moves its boundaries off the ticks."""
     tick_stops = np.minimum(np.arange(1, len(ticks) + 1) * structure.pooling, scores.frames)
     states = Segments.from_stops(tick_stops, best_path(ticks, structure.chain))
-    if config.decode.method != "fifa":
+    if config.decoder != "fifa":
         return states
     stops = refined_stops(
         scores.log_scores, states.values, states.stops, structure.pooling, config.fifa.sharpness
@@ -37,7 +38,7 @@ def _along_chain(
 
 
 def _without_chain(scores: FrameScores, structure: Structure, config: Config) -> Segments:
-    method, every_step = config.decode.method, np.arange(structure.steps)
+    method, every_step = config.decoder, np.arange(structure.steps)
     by_step = step_scores(scores.log_scores.astype(np.float32), structure)
     if method == "viterbi":
         lengths = structure.mean_frames / structure.mean_frames.sum() * scores.frames
@@ -58,7 +59,7 @@ def decode_recording(scores: FrameScores, structure: Structure, config: Config) 
     ticks = scores.tick_scores
     if ticks is None:
         ticks = pool(scores.log_scores, np.arange(0, scores.frames, structure.pooling))
-    method, codes = config.decode.method, None
+    method, codes = config.decoder, None
     one_transcript = structure.ordered and scores.frames >= structure.steps
     if method == "fifa" or (method == "viterbi" and not one_transcript):
         states = _along_chain(scores, ticks, structure, config)

@@ -8,10 +8,11 @@ frames near it.
 import numpy as np
 from numba import njit
 
+from pipeline.segmentation.decoding.config import PAPER_SHARPNESS
 from pipeline.segments import Floats, Ints
 
 REACH = 10.0  # beyond this many mask widths a boundary's pull is below 1e-4 of its peak
-PAPER_SHARPNESS, PAPER_PRIOR, PAPER_RATE, PAPER_ITERATIONS = 0.1, 0.001, 0.6, 100
+PAPER_PRIOR, PAPER_RATE, PAPER_ITERATIONS = 0.001, 0.6, 100
 FRAME_SHARP = 4.0  # per frame: the mask goes from 0.12 to 0.88 across one frame
 BLUNTING, ITERATIONS = 2.0, 12  # each round's mask is this much sharper, and takes this many steps
 

@@ -1,35 +1,13 @@
 """ASOT's temporally consistent, unbalanced optimal transport (Xu and Gould, CVPR 2024)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from pipeline.segmentation.decoding.config import Transport
 from pipeline.segments import Floats
 
 RADIUS = 0.04  # of the recording's length
 ITERATIONS = 25
 TINY = 1e-12
-
-
-@dataclass(frozen=True)
-class Transport:
-    order: float  # ρ: the pull of step k towards the time k/K
-    smoothness: float  # α
-    balance: float  # λ
-    entropy: float  # ε
-
-
-@dataclass(frozen=True)
-class Preset:
-    training: Transport
-    decoding: Transport
-    epochs: int
-
-
-PRESETS = {
-    "breakfast": Preset(Transport(0.2, 0.4, 0.1, 0.07), Transport(0.2, 0.7, 0.01, 0.04), 15),
-    "50salads": Preset(Transport(0.15, 0.3, 0.15, 0.07), Transport(0.15, 0.6, 0.01, 0.04), 30),
-}
 
 
 def _neighbour_sums(values: Floats, reach: int) -> Floats:
@@ -41,7 +19,7 @@ def _neighbour_sums(values: Floats, reach: int) -> Floats:
 
 
 def transport_plan(cost: Floats, weights: Transport) -> Floats:
-    """(frames, steps) → each frame's shares of the steps, by mirror descent."""
+    """(frames, steps) costs → each frame's probabilities of the steps, by mirror descent."""
     frames, steps = cost.shape
     distance = np.abs(np.arange(frames)[:, None] / frames - np.arange(steps) / steps)
     frame_cost = (1 - weights.smoothness) * (cost + weights.order * distance)

@@ -1,11 +1,12 @@
 """Helpers that several methods use to start from clusters."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pipeline.segments import Floats
+from pipeline.segmentation.methods.method import one_hot, relative_times, time_order
+from pipeline.segments import Floats, Ints
 from pipeline.support.threads import one_thread
 
 SAMPLE_FRAMES = 50_000
@@ -25,6 +26,11 @@ def thinned(sequences: Iterable[Floats], frames: int) -> Floats:
     """Evenly spaced frames from sequences of `frames` in all, enough to place cluster centres."""
     stride = -(-frames // SAMPLE_FRAMES)
     return np.concatenate([sequence[::stride].copy() for sequence in sequences])
+
+
+def steps_by_time(assigned: Sequence[Ints], steps: int) -> Ints:
+    """The steps in time order, from the step of each frame of each recording."""
+    return time_order(relative_times(map(len, assigned)), one_hot(np.concatenate(assigned), steps))
 
 
 def standardised(features: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.segmentation.methods.declaration import Method
 from pipeline.segmentation.methods.method import (
     EpochHook,
     Fit,
@@ -15,11 +16,12 @@ from pipeline.segmentation.methods.method import (
 )
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats, equal_split
+from pipeline.support.parameters import Parameters
 
 ELSEWHERE = -10.0  # the log-score of a step outside its own part
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
+def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: EpochHook) -> Fit:
     return Fit({"steps": np.array([settings.steps])}, flat_hierarchy(settings.steps), ordered=True)
 
 
@@ -31,3 +33,6 @@ def scorer(weights: Weights, device: str) -> Scorer:
         return best_of(np.where(parts[:, None] == np.arange(steps), 0, ELSEWHERE))
 
     return score
+
+
+METHOD = Method(fit, scorer, decoder="argmax", uses={})

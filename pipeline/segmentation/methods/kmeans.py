@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from pipeline.segmentation.methods.clustering import kmeans_centres, standardised, thinned
+from pipeline.segmentation.methods.clustering import (
+    kmeans_centres,
+    standardised,
+    steps_by_time,
+    thinned,
+)
+from pipeline.segmentation.methods.declaration import Method
 from pipeline.segmentation.methods.method import (
     EpochHook,
     Fit,
@@ -14,10 +20,10 @@ from pipeline.segmentation.methods.method import (
     Weights,
     best_of,
     flat_hierarchy,
-    time_order,
 )
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats
+from pipeline.support.parameters import Parameters
 
 SMOOTHING = 0.02  # of the recording's length
 SCORE_SCALE = 10.0  # log-score lost at the usual distance from a centre
@@ -32,13 +38,13 @@ def _squared_distances(points: Floats, centres: Floats) -> Floats:
     return (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
+def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: EpochHook) -> Fit:
     sample = thinned(map(_smoothed, sequences), sum(map(len, sequences)))
     centres = kmeans_centres(sample, settings.steps, settings.seed)
     spread = float(_squared_distances(sample, centres).min(axis=1).mean())
     assigned = [_squared_distances(_smoothed(x), centres).argmin(axis=1) for x in sequences]
     weights = {
-        "centres": centres[time_order(assigned, settings.steps)],
+        "centres": centres[steps_by_time(assigned, settings.steps)],
         "spread": np.array([max(spread, 1e-6)], np.float32),
     }
     return Fit(weights, flat_hierarchy(settings.steps), losses=[spread])
@@ -50,3 +56,6 @@ def scorer(weights: Weights, device: str) -> Scorer:
         return best_of(-SCORE_SCALE * distances / weights["spread"])
 
     return score
+
+
+METHOD = Method(fit, scorer, decoder="argmax")

@@ -1,9 +1,8 @@
 """What every method takes and returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +11,27 @@ from pipeline.segmentation.scores import Chain, FrameScores
 from pipeline.segments import Floats, Ints
 
 Weights = dict[str, NDArray[Any]]
+Options = TypeVar("Options")
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Generic[Options]):
     sizes: list[int]  # codebook sizes, fine to coarse; the last is the number of steps
-    seed: int = 0
-    epochs: int | None = None  # None: the method's own number
-    order: str = "auto"
-    classifier: bool = False
-    asot_preset: str = "50salads"
-    device: str = "cpu"
-    pooling: int = 1  # frames a tick
-    threads: int = 1  # that the job may use; results do not depend on it
+    options: Options  # the method's own parameters
+    params: Mapping[str, Any]  # by dotted name, all that act on this method
+    seed: int
+    device: str
+    pooling: int  # frames a tick
+    threads: int  # that the job may use; results do not depend on it
+
+    @property
+    def epochs(self) -> int:
+        """For a method that uses `train.epochs`."""
+        return int(self.params["train.epochs"])
+
+    @property
+    def order(self) -> str:
+        return str(self.params["decode.order"])
 
     @property
     def steps(self) -> int:
@@ -34,7 +41,7 @@ class Settings:
 @dataclass
 class Fit:
     weights: Weights
-    hierarchy: Ints
+    hierarchy: Ints  # (finest codes, levels): each code and its ancestors; the last is its step
     ordered: bool = False  # whether the method assumes one order of steps
     chain: Chain | None = None  # over the finest codes, for a method that scores those
     temperature: float | None = None
@@ -46,31 +53,24 @@ EpochHook = Callable[[Callable[[], Fit]], None]
 Scorer = Callable[[Floats], FrameScores]
 
 
-class Method(Protocol):
-    def fit(self, sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit: ...
-
-    def scorer(self, weights: Weights, device: str) -> Scorer: ...
-
-
-def load_method(name: str) -> Method:
-    """Imported on demand, since not every method needs torch or scikit-learn."""
-    module = name.replace("-", "_") + ".method" * name.startswith("hvq")
-    return cast(Method, import_module(f"pipeline.segmentation.methods.{module}"))
-
-
 def flat_hierarchy(steps: int) -> Ints:
     return np.arange(steps)[:, None]
 
 
 def best_of(log_scores: Floats) -> FrameScores:
-    """For a method without a hierarchy, whose codes are its steps."""
+    """From (frames, steps), for a method without a hierarchy, whose codes are its steps."""
     return FrameScores(log_scores.astype(np.float32), log_scores.argmax(axis=1))
 
 
-def time_order(assignments: Sequence[Ints], steps: int) -> Ints:
-    """The steps sorted by the mean relative time of their frames; unused ones come last."""
-    times, counts = np.zeros(steps), np.zeros(steps)
-    for assigned in assignments:
-        times += np.bincount(assigned, np.arange(len(assigned)) / len(assigned), steps)
-        counts += np.bincount(assigned, minlength=steps)
-    return np.argsort(np.where(counts > 0, times / np.maximum(counts, 1), np.inf), kind="stable")
+def one_hot(labels: Ints, count: int) -> Floats:
+    return np.eye(count, dtype=np.float32)[labels]
+
+
+def relative_times(lengths: Iterable[int]) -> Floats:
+    """How far through its recording each row is, between 0 and 1, for recordings end to end."""
+    return np.concatenate([(np.arange(length) + 0.5) / length for length in lengths])
+
+
+def time_order(times: Floats, posteriors: Floats) -> Ints:
+    """The columns of (rows, classes), sorted by their mean relative time; unused ones come last."""
+    return np.argsort((times @ posteriors + 1e-3) / (posteriors.sum(axis=0) + 1e-3), kind="stable")

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.segmentation.methods.method import relative_times
 from pipeline.segments import Floats, Ints
 
 
@@ -28,11 +29,7 @@ class Corpus:
     @cached_property
     def progress(self) -> Floats:
         """How far through its recording each tick is, between 0 and 1."""
-        return np.concatenate([(np.arange(n) + 0.5) / n for n in np.diff(self.bounds)])
-
-
-def one_hot(labels: Ints, count: int) -> Floats:
-    return np.eye(count, dtype=np.float32)[labels]
+        return relative_times(np.diff(self.bounds))
 
 
 def unit_rows(rows: Floats, softening: float = 1e-9) -> Floats:

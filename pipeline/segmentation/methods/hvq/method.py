@@ -14,7 +14,7 @@ from pipeline.segmentation.decoding.chains import (
     posteriors,
 )
 from pipeline.segmentation.methods.hvq.codebook import fit_centres, refine
-from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, one_hot, spread_sample
+from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spread_sample
 from pipeline.segmentation.methods.hvq.encoder import Encoder, train_encoder
 from pipeline.segmentation.methods.hvq.front_end import (
     SAMPLE_RECORDINGS,
@@ -31,19 +31,26 @@ from pipeline.segmentation.methods.hvq.search import (
     by_time,
     fit_chain,
     search,
+)
+from pipeline.segmentation.methods.method import (
+    EpochHook,
+    Fit,
+    Scorer,
+    Settings,
+    Weights,
+    one_hot,
     time_order,
 )
-from pipeline.segmentation.methods.method import EpochHook, Fit, Scorer, Settings, Weights
 from pipeline.segmentation.scores import FrameScores, pool
 from pipeline.segments import Floats, Ints
+from pipeline.support.parameters import Parameters
 
-EPOCHS = 10
 MOST_RECORDINGS = 1000  # to learn from; the encoder sees no more ticks than these hold
 SCORE_SCALE = 0.25  # the encoder's windows overlap, so neighbouring ticks repeat their evidence
 DETAIL = 2.0  # the weight of single frames, which tell where within a tick a step changes
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
+def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: EpochHook) -> Fit:
     rng = np.random.default_rng(settings.seed)
     front_end = fit_front_end(sequences, settings.pooling)
     pooled = [front_end(sequences[i]) for i in spread_sample(len(sequences), MOST_RECORDINGS)]
@@ -73,15 +80,13 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
         return Fit(weights, hierarchy, finding.chained, chain, losses=losses)
 
     whitened = Corpus(corpus.ticks @ whitening, corpus.bounds)
-    for loss in train_encoder(
-        encoder, whitened, labels, code_steps, settings.epochs or EPOCHS, rng
-    ):
+    for loss in train_encoder(encoder, whitened, labels, code_steps, settings.epochs, rng):
         losses.append(loss)
         on_epoch(snapshot)
     return snapshot()
 
 
-def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
+def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings[Parameters]) -> Ints:
     """Carry what was found on a sample over to all recordings, and number the steps by time."""
     if finding.chained:
         chain = finding.codebook
@@ -93,13 +98,13 @@ def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings) -> Ints:
         axis=1
     )
     shares = posteriors(closeness, corpus.bounds, found.chain, with_moves=False)[0]
-    shares = shares[:, time_order(corpus, shares)]
+    shares = shares[:, time_order(corpus.progress, shares)]
     if settings.order == "fixed":
         starts, rank = (shares, by_time(corpus, settings.steps)), np.arange(settings.steps)
         fits = (refine(corpus, start, 2 * STEP_ROUNDS, rank=rank) for start in starts)
         return max(fits, key=lambda codebook: codebook.log_likelihood).labels
     shares = refine(corpus, shares, STEP_ROUNDS).shares
-    return shares[:, time_order(corpus, shares)].argmax(axis=1)
+    return shares[:, time_order(corpus.progress, shares)].argmax(axis=1)
 
 
 def scorer(weights: Weights, device: str) -> Scorer:

@@ -8,9 +8,10 @@ import numpy as np
 
 from pipeline.segmentation.decoding.chains import LONGEST_PRICED_SKIP, ordered_chain
 from pipeline.segmentation.methods.hvq.codebook import FEWEST_TO_HOLD_OUT, Codebook, refine
-from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, one_hot, unit_rows
+from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, unit_rows
 from pipeline.segmentation.methods.hvq.merging import merge
-from pipeline.segments import Floats, Ints
+from pipeline.segmentation.methods.method import one_hot
+from pipeline.segments import Floats
 from pipeline.support.threads import side_by_side
 
 TIME_STARTS = (2, 3)  # codes per step, for each start from an equal split
@@ -103,13 +104,6 @@ def overlap(first: Floats, second: Floats) -> float:
     count = first.shape[1]
     shared = one_hot(first.argmax(axis=1), count).T @ one_hot(second.argmax(axis=1), count)
     return float(shared[linear_sum_assignment(-shared)].sum() / len(first))
-
-
-def time_order(corpus: Corpus, shares: Floats) -> Ints:
-    """Codes sorted by the mean relative time of their ticks; unused codes come last."""
-    return np.argsort(
-        (corpus.progress @ shares + 1e-3) / (shares.sum(axis=0) + 1e-3), kind="stable"
-    )
 
 
 def fit_candidate(corpus: Corpus, start: Floats, steps: int) -> Codebook:

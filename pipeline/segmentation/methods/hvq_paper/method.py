@@ -1,6 +1,7 @@
 """HVQ as published (Spurio et al., AAAI 2025), with the release's settings."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,39 +10,45 @@ from torch.nn.functional import cross_entropy, normalize, one_hot
 
 from pipeline.nn.cuda_graphs import PaddedStep, Recording
 from pipeline.nn.layers import Linear
-from pipeline.nn.mlp import Mlp, train_mlp
+from pipeline.nn.mlp import Mlp, stored_widths, train_mlp
 from pipeline.nn.training_loop import Optimiser, run_epochs, stepped
 from pipeline.nn.weights import restored, to_tensor, weights_of
-from pipeline.segmentation.methods.hvq_paper.narrow_product import WIDTH
+from pipeline.segmentation.methods.clustering import steps_by_time
+from pipeline.segmentation.methods.hvq_paper.config import HvqPaper
 from pipeline.segmentation.methods.hvq_paper.quantiser import Quantiser, masked_mse
-from pipeline.segmentation.methods.hvq_paper.tcn import Stage
+from pipeline.segmentation.methods.hvq_paper.tcn import TcnStage
 from pipeline.segmentation.methods.method import (
     EpochHook,
     Fit,
     Scorer,
     Settings,
     Weights,
-    time_order,
 )
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats
 
-LAYERS = 10
-RECONSTRUCTION = 0.002
-EPOCHS, RATE, DECAY = 20, 1e-3, 1e-4
 CLASSIFIER_WIDTH = 64
 CLASSIFIER_EPOCHS, CLASSIFIER_RATE, CLASSIFIER_DECAY = 15, 1e-5, 1e-2
 
 
 class Autoencoder(nn.Module):
-    def __init__(self, features: int, sizes: list[int], generator: torch.Generator) -> None:
+    def __init__(
+        self, features: int, sizes: list[int], options: HvqPaper, generator: torch.Generator
+    ) -> None:
         super().__init__()
-        self.encoder = nn.ModuleList(Stage(n, LAYERS, generator) for n in (features, WIDTH))
-        self.quantiser = Quantiser(sizes, WIDTH)
-        self.decoder = nn.ModuleList(Stage(WIDTH, LAYERS, generator) for _ in range(2))
-        self.output = Linear(WIDTH, features, generator)
+        self.options, width = options, options.width
+
+        def stages(inputs: int) -> nn.ModuleList:
+            widths = [inputs, *[width] * (options.stages - 1)]
+            return nn.ModuleList(TcnStage(n, width, options.depth, generator) for n in widths)
+
+        self.encoder = stages(features)
+        self.quantiser = Quantiser(sizes, width, options.codebook_decay)
+        self.decoder = stages(width)
+        self.output = Linear(width, features, generator)
 
     def encode(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """(frames, features) → (frames, width)"""
         for stage in self.encoder:
             x = stage(x, mask)
         return x
@@ -51,14 +58,17 @@ class Autoencoder(nn.Module):
         x, commitment = self.quantiser(self.encode(frames, mask), mask, spare_rows)
         for stage in self.decoder:
             x = stage(x, mask)
-        return commitment + RECONSTRUCTION * masked_mse(self.output(x), frames, mask)
+        error = masked_mse(self.output(x), frames, mask)
+        options = self.options
+        return options.commitment_weight * commitment + options.reconstruction_weight * error
 
 
 def training_step(
     network: Autoencoder, padded: bool
 ) -> tuple[Optimiser, Callable[[Recording], Tensor]]:
     """One step function for both devices; on a GPU it runs padded, from a CUDA graph."""
-    optimiser = Optimiser(network, stepped(RATE), "adamw", DECAY)
+    options = network.options
+    optimiser = Optimiser(network, stepped(options.learning_rate), "adamw", options.weight_decay)
 
     def step(frames: Tensor, mask: Tensor | None, spare_rows: Tensor) -> Tensor:
         return optimiser.step([network(frames, mask, spare_rows)])
@@ -70,11 +80,11 @@ def _unit_frames(features: Floats, device: str) -> Tensor:
     return normalize(to_tensor(features, device))
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
+def fit(sequences: Sequence[Floats], settings: Settings[HvqPaper], on_epoch: EpochHook) -> Fit:
     device, sizes = settings.device, settings.sizes
     generator = torch.Generator().manual_seed(settings.seed)
     recordings = [_unit_frames(features, device) for features in sequences]
-    network = Autoencoder(recordings[0].shape[1], sizes, generator).to(device)
+    network = Autoencoder(recordings[0].shape[1], sizes, settings.options, generator).to(device)
     with torch.no_grad():
         network.quantiser.start(network.encode(recordings[0]), settings.seed)
 
@@ -85,14 +95,15 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
 
     optimiser, update = training_step(network, padded=device != "cpu")
     losses = []
-    for loss in run_epochs(optimiser, update, batches, settings.epochs or EPOCHS):
+    for loss in run_epochs(optimiser, update, batches, settings.epochs):
         losses.append(loss)
-        on_epoch(lambda: _snapshot(network, recordings)[0])
+        on_epoch(lambda: _snapshot(network, recordings).fit)
 
     fitted, embeddings, steps = _snapshot(network, recordings)
     fitted.losses = losses
-    if settings.classifier:
-        classifier = _classifier(settings.steps, generator).to(device)
+    if settings.params["train.classifier"]:
+        widths = [settings.options.width, CLASSIFIER_WIDTH, settings.steps]
+        classifier = Mlp(widths, torch.relu, generator).to(device)
         optimiser = Optimiser(classifier, stepped(CLASSIFIER_RATE), "adamw", CLASSIFIER_DECAY)
         examples = torch.cat(embeddings), torch.cat(steps)
         list(
@@ -102,20 +113,21 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
     return fitted
 
 
-def _classifier(steps: int, generator: torch.Generator) -> Mlp:
-    return Mlp([WIDTH, CLASSIFIER_WIDTH, steps], torch.relu, generator)
+class Snapshot(NamedTuple):
+    fit: Fit  # with its steps numbered by time
+    embeddings: list[Tensor]  # (frames, width) for each recording
+    steps: list[Tensor]  # (frames,) for each recording
 
 
 @torch.no_grad()
-def _snapshot(
-    network: Autoencoder, recordings: list[Tensor]
-) -> tuple[Fit, list[Tensor], list[Tensor]]:
-    """The model with its steps numbered by time, and each recording's embeddings and steps."""
+def _snapshot(network: Autoencoder, recordings: list[Tensor]) -> Snapshot:
     quantiser = network.quantiser
     embeddings = [network.encode(frames) for frames in recordings]
     parents = quantiser.hierarchy()[:, -1]
     coarse = [parents[quantiser.levels[0].nearest(embedding)] for embedding in embeddings]
-    order = time_order([steps.cpu().numpy() for steps in coarse], len(quantiser.levels[-1].codes))
+    order = steps_by_time(
+        [steps.cpu().numpy() for steps in coarse], len(quantiser.levels[-1].codes)
+    )
 
     # Reordering the coarsest codebook itself keeps codes and score columns in step.
     weights = weights_of(network)
@@ -124,14 +136,18 @@ def _snapshot(
         weights[key] = weights[key][order]
     hierarchy = _network(weights, "cpu").quantiser.hierarchy().numpy()
     number = torch.from_numpy(np.argsort(order)).to(parents.device)
-    return Fit(weights, hierarchy, ordered=True), embeddings, [number[steps] for steps in coarse]
+    numbered = [number[steps] for steps in coarse]
+    return Snapshot(Fit(weights, hierarchy, ordered=True), embeddings, numbered)
 
 
 def _network(weights: Weights, device: str) -> Autoencoder:
     levels = sum(name.endswith(".codes") for name in weights)
     sizes = [len(weights[f"quantiser.codebooks.{level}.codes"]) for level in range(levels)]
     features = len(weights["output.bias"])
-    return restored(lambda generator: Autoencoder(features, sizes, generator), weights, device)
+    depth, width = weights["encoder.0.mix_bias"].shape
+    stages = sum(name.startswith("encoder.") and name.endswith(".mix") for name in weights)
+    shape = HvqPaper(width=width, depth=depth, stages=stages)
+    return restored(lambda g: Autoencoder(features, sizes, shape, g), weights, device)
 
 
 def scorer(weights: Weights, device: str) -> Scorer:
@@ -141,7 +157,8 @@ def scorer(weights: Weights, device: str) -> Scorer:
     children = one_hot(network.quantiser.hierarchy()[:, -1], len(coarse)).float()  # (fine, steps)
     classifier = None
     if any(name.startswith("classifier.") for name in weights):
-        classifier = restored(lambda g: _classifier(len(coarse), g), weights, device, "classifier.")
+        widths = stored_widths(weights, "classifier.")
+        classifier = restored(lambda g: Mlp(widths, torch.relu, g), weights, device, "classifier.")
 
     def score(features: Floats) -> FrameScores:
         embedding = network.encode(_unit_frames(features, device))

@@ -6,7 +6,6 @@ from torch.nn.functional import normalize
 
 from pipeline.segmentation.methods.clustering import kmeans_centres
 
-RATE = 0.2
 DEAD_BELOW_FIRST, DEAD_BELOW = 3.0, 1.0
 
 
@@ -16,13 +15,13 @@ def masked_mse(values: Tensor, targets: Tensor, mask: Tensor | None) -> Tensor:
     return ((values - targets).square() * mask).sum() / (mask.sum() * values.shape[1])
 
 
-class Codebook(nn.Module):
+class CosineCodebook(nn.Module):
     codes: Tensor
     counts: Tensor
 
-    def __init__(self, size: int, width: int, dead_below: float) -> None:
+    def __init__(self, size: int, width: int, decay: float, dead_below: float) -> None:
         super().__init__()
-        self.dead_below = dead_below
+        self.decay, self.dead_below = decay, dead_below
         self.register_buffer("codes", torch.zeros(size, width))
         self.register_buffer("counts", torch.zeros(size))
 
@@ -37,8 +36,8 @@ class Codebook(nn.Module):
             members = members * mask.T
         counts = members.sum(dim=1)
         direction = torch.where(counts[:, None] > 0, members @ normalize(x), self.codes)
-        self.counts.lerp_(counts, RATE)
-        moved = self.codes.lerp(normalize(direction), RATE)
+        self.counts.lerp_(counts, 1 - self.decay)
+        moved = self.codes.lerp(normalize(direction), 1 - self.decay)
         dead = self.counts[:, None] < self.dead_below
         self.codes.copy_(torch.where(dead, x[spare_rows[: len(moved)]], moved))
 
@@ -46,10 +45,10 @@ class Codebook(nn.Module):
 class Quantiser(nn.Module):
     """Any number of levels. Each quantises the output of the one before."""
 
-    def __init__(self, sizes: list[int], width: int) -> None:
+    def __init__(self, sizes: list[int], width: int, decay: float) -> None:
         super().__init__()
         self.levels = [
-            Codebook(size, width, DEAD_BELOW if level else DEAD_BELOW_FIRST)
+            CosineCodebook(size, width, decay, DEAD_BELOW if level else DEAD_BELOW_FIRST)
             for level, size in enumerate(sizes)
         ]
         self.codebooks = nn.ModuleList(self.levels)

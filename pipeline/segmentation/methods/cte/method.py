@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.nn.mlp import BATCH, Mlp, train_mlp
+from pipeline.nn.mlp import BATCH, Mlp, stored_widths, train_mlp
 from pipeline.nn.training_loop import Optimiser, stepped
 from pipeline.nn.weights import restored, to_tensor, weights_of
-from pipeline.segmentation.methods.clustering import kmeans_centres, thinned
+from pipeline.segmentation.methods.clustering import kmeans_centres, steps_by_time, thinned
+from pipeline.segmentation.methods.cte.config import Cte
 from pipeline.segmentation.methods.method import (
     EpochHook,
     Fit,
@@ -19,18 +20,11 @@ from pipeline.segmentation.methods.method import (
     Weights,
     best_of,
     flat_hierarchy,
-    time_order,
 )
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats
 
-HIDDEN, EMBEDDING = 40, 20
-EPOCHS, RATE = 60, 1e-3
 RIDGE = 1e-4  # of the embedding's variance; keeps a small cluster's covariance invertible
-
-
-def _network(features: int, generator: torch.Generator) -> Mlp:
-    return Mlp([features, HIDDEN, EMBEDDING, 1], torch.sigmoid, generator)
 
 
 def _time_error(output: Tensor, times: Tensor) -> Tensor:
@@ -39,18 +33,21 @@ def _time_error(output: Tensor, times: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _embed(network: Mlp, frames: Tensor) -> Floats:
-    return network(frames, depth=2).cpu().numpy().astype(np.float64)
+    return network(frames, depth=-1).cpu().numpy().astype(np.float64)
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
+def fit(sequences: Sequence[Floats], settings: Settings[Cte], on_epoch: EpochHook) -> Fit:
     generator = torch.Generator().manual_seed(settings.seed)
     frames = to_tensor(np.concatenate(sequences), settings.device)
     times = torch.cat([torch.arange(len(x)) / len(x) for x in sequences]).to(settings.device)
     recordings = frames.split([len(x) for x in sequences])
-    network = _network(frames.shape[1], generator).to(settings.device)
-    epochs = settings.epochs or EPOCHS
+    options, epochs = settings.options, settings.epochs
+    widths = [frames.shape[1], *[options.width] * options.depth, options.embedding, 1]
+    network = Mlp(widths, torch.sigmoid, generator).to(settings.device)
     halfway = math.ceil(epochs / 2) * math.ceil(len(frames) / BATCH)
-    optimiser = Optimiser(network, stepped(RATE, [halfway]))
+    optimiser = Optimiser(
+        network, stepped(options.learning_rate, [halfway]), decay=options.weight_decay
+    )
     losses = []
     for loss in train_mlp(network, frames, times, _time_error, optimiser, epochs, generator):
         losses.append(loss)
@@ -60,15 +57,15 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
     return fitted
 
 
-def _cluster(network: Mlp, recordings: Sequence[Tensor], settings: Settings) -> Fit:
+def _cluster(network: Mlp, recordings: Sequence[Tensor], settings: Settings[Cte]) -> Fit:
     """A Gaussian for each k-means cluster of the embeddings, in time order."""
     embeddings = [_embed(network, frames) for frames in recordings]
     points = np.concatenate(embeddings)
     centres = kmeans_centres(thinned(embeddings, len(points)), settings.steps, settings.seed)
     assigned = [((centres**2).sum(axis=1) - 2 * e @ centres.T).argmin(axis=1) for e in embeddings]
     clusters = np.concatenate(assigned)
-    ridge = (RIDGE * points.var(axis=0).mean() + 1e-12) * np.eye(EMBEDDING)
-    order = time_order(assigned, settings.steps)
+    ridge = (RIDGE * points.var(axis=0).mean() + 1e-12) * np.eye(points.shape[1])
+    order = steps_by_time(assigned, settings.steps)
     whiteners = []
     for cluster in order:
         residuals = points[clusters == cluster] - centres[cluster]
@@ -79,7 +76,7 @@ def _cluster(network: Mlp, recordings: Sequence[Tensor], settings: Settings) -> 
 
 
 def scorer(weights: Weights, device: str) -> Scorer:
-    network = restored(lambda g: _network(len(weights["layers.0.weight"]), g), weights, device)
+    network = restored(lambda g: Mlp(stored_widths(weights), torch.sigmoid, g), weights, device)
 
     def score(features: Floats) -> FrameScores:
         embedding = _embed(network, to_tensor(features, device))

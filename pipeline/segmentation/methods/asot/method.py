@@ -1,16 +1,19 @@
 """ASOT (Xu and Gould, CVPR 2024): an MLP trained on the plans of optimal transport."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from pipeline.nn.mlp import Mlp
+from pipeline.nn.mlp import Mlp, stored_widths
 from pipeline.nn.training_loop import Optimiser, run_epochs, stepped
 from pipeline.nn.weights import restored, to_tensor, weights_of
-from pipeline.segmentation.decoding.transport import PRESETS, transport_plan
+from pipeline.segmentation.decoding.config import Transport
+from pipeline.segmentation.decoding.transport import transport_plan
+from pipeline.segmentation.methods.asot.config import Asot
 from pipeline.segmentation.methods.clustering import kmeans_centres, standardised, thinned
 from pipeline.segmentation.methods.method import (
     EpochHook,
@@ -24,23 +27,21 @@ from pipeline.segmentation.methods.method import (
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats
 
-HIDDEN, EMBEDDING = 128, 40
 BATCH, FRAMES = 2, 256
-TEMPERATURE = 0.1
-RATE, DECAY = 1e-3, 1e-4
+FORMER_TEMPERATURE = np.array([0.1])  # of stored models that record none
 
 
 class Clusters(nn.Module):
-    def __init__(self, features: int, steps: int, generator: torch.Generator) -> None:
+    def __init__(self, widths: list[int], steps: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.mlp = Mlp([features, HIDDEN, EMBEDDING], torch.relu, generator)
-        self.centres = nn.Parameter(torch.zeros(steps, EMBEDDING))
+        self.mlp = Mlp(widths, torch.relu, generator)
+        self.centres = nn.Parameter(torch.zeros(steps, widths[-1]))
 
     def embed(self, frames: Tensor) -> Tensor:
         return normalize(self.mlp(frames), dim=-1)
 
     def forward(self, frames: Tensor) -> Tensor:
-        """Cosines between frames and centres."""
+        """(..., frames, features) → (..., frames, steps): cosines to the centres."""
         return self.embed(frames) @ self.centres.T
 
     @torch.no_grad()
@@ -58,11 +59,13 @@ def _draw(frames: Tensor, generator: torch.Generator) -> Tensor:
     return frames[(offsets * len(frames) / FRAMES).long()]
 
 
-def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) -> Fit:
-    preset = PRESETS[settings.asot_preset]
+def fit(sequences: Sequence[Floats], settings: Settings[Asot], on_epoch: EpochHook) -> Fit:
+    options = settings.options
+    transport = Transport(*(getattr(options, weight.name) for weight in fields(Transport)))
     generator = torch.Generator().manual_seed(settings.seed)
     recordings = [_scaled(features, settings.device) for features in sequences]
-    network = Clusters(recordings[0].shape[1], settings.steps, generator).to(settings.device)
+    widths = [recordings[0].shape[1], *[options.width] * options.depth, options.embedding]
+    network = Clusters(widths, settings.steps, generator).to(settings.device)
     with torch.no_grad():
         drawn = (network.embed(_draw(frames, generator)).cpu().numpy() for frames in recordings)
         centres = kmeans_centres(
@@ -74,15 +77,16 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
 
     def snapshot() -> Fit:
         hierarchy = flat_hierarchy(settings.steps)
-        return Fit(weights_of(network), hierarchy, temperature=TEMPERATURE, losses=losses)
+        weights = weights_of(network) | {"temperature": np.array([options.temperature])}
+        return Fit(weights, hierarchy, temperature=options.temperature, losses=losses)
 
-    optimiser = Optimiser(network, stepped(RATE), decay=DECAY)
+    optimiser = Optimiser(network, stepped(options.learning_rate), decay=options.weight_decay)
 
     def update(batch: Tensor) -> Tensor:
         cosines = network(torch.stack([_draw(recordings[i], generator) for i in batch]))
         costs = 1 - cosines.detach().cpu().numpy()
-        plans = np.stack([transport_plan(cost, preset.training) for cost in costs])
-        log_probabilities = (cosines / TEMPERATURE).log_softmax(dim=-1)
+        plans = np.stack([transport_plan(cost, transport) for cost in costs])
+        log_probabilities = (cosines / options.temperature).log_softmax(dim=-1)
         agreement = (to_tensor(plans, settings.device) * log_probabilities).sum(dim=-1).mean()
         loss = optimiser.step([-agreement])
         network.renormalise()
@@ -92,17 +96,18 @@ def fit(sequences: Sequence[Floats], settings: Settings, on_epoch: EpochHook) ->
         return torch.randperm(len(recordings), generator=generator).split(BATCH)
 
     network.renormalise()
-    for loss in run_epochs(optimiser, update, batches, settings.epochs or preset.epochs):
+    for loss in run_epochs(optimiser, update, batches, settings.epochs):
         losses.append(loss)
         on_epoch(snapshot)
     return snapshot()
 
 
 def scorer(weights: Weights, device: str) -> Scorer:
-    width, steps = len(weights["mlp.layers.0.weight"]), len(weights["centres"])
-    network = restored(lambda generator: Clusters(width, steps, generator), weights, device)
+    temperature = float(weights.get("temperature", FORMER_TEMPERATURE)[0])
+    widths, steps = stored_widths(weights, "mlp."), len(weights["centres"])
+    network = restored(lambda generator: Clusters(widths, steps, generator), weights, device)
 
     def score(features: Floats) -> FrameScores:
-        return best_of((network(_scaled(features, device)).cpu().numpy() - 1) / TEMPERATURE)
+        return best_of((network(_scaled(features, device)).cpu().numpy() - 1) / temperature)
 
     return score

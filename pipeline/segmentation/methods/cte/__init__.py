@@ -1,0 +1,1 @@
+"""Continuous temporal embedding (Kukleva, Kuehne, Sener and Gall, CVPR 2019)."""
