@@ -2,11 +2,9 @@
 
 import argparse
 import tempfile
-from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -45,33 +43,13 @@ METHODS = {
     "the same, `asot.preset=breakfast`": pair("asot", "asot") | {"asot.preset": "breakfast"},
     DEFAULT: {},
 }
-# Keys that start with "pipeline." replace a constant or a function; the others are parameters.
-CODES = "pipeline.models.codes."
 ABLATIONS = {
     DEFAULT: {},
-    # The scores are then the search's own kind, and so take its scale.
-    "No encoder": {
-        CODES + "encoder.LEARNING_RATE": 0,
-        "pipeline.segmentation.methods.hvq.method.SCORE_SCALE": 1,
-    },
     "One level, `[K]`": {"vq.codebooks": ["K"]},
     "Three levels, `[4K,2K,K]`": {"vq.codebooks": ["4K", "2K", "K"]},
-    "No finer codes in the search": {
-        CODES + "search.TIME_STARTS": (1, 1),
-        CODES + "search.CLUSTER_STARTS": (1,) * 6,
-    },
-    "No FIFA: boundaries on ticks": {
-        "pipeline.segmentation.decoding.decoders.refined_stops": lambda *given: given[2]
-    },
     "No transcript: `argmax`": {"decode.method": "argmax"},
     "`decode.order=free`": {"decode.order": "free"},
     "`decode.order=fixed`": {"decode.order": "fixed"},
-    "No partial whitening": {CODES + "front_end.WHITENING": 0},
-    "No input dropout": {CODES + "encoder.INPUT_DROPOUT": 0},
-    "No held-out scoring": {CODES + "codebook.FEWEST_TO_HOLD_OUT": np.inf},
-    "No pull on the evidence": {CODES + "codebook.STRENGTH_PULL": 0},
-    "Codes at their means": {CODES + "codebook.CENTRE_SCALE": 1},
-    "Merging ignores transitions": {CODES + "merging.MERGE_MOVE_WEIGHT": 0},
 }
 
 
@@ -117,12 +95,8 @@ def trial(data, name, settings, seed, count=None):
     if count:
         drawn = np.sort(np.random.default_rng(seed).permutation(len(truths))[:count])
         recordings, truths = [recordings[i] for i in drawn], [truths[i] for i in drawn]
-    params = {key: value for key, value in settings.items() if not key.startswith("pipeline.")}
-    with ExitStack() as stack:
-        for target in settings.keys() - params.keys():
-            stack.enter_context(mock.patch(target, settings[target]))
-        segmenter = Segmenter(label_count(truths), seed=seed, params=params).fit(recordings)
-        decoded = list(map(segmenter.segment, recordings))
+    segmenter = Segmenter(label_count(truths), seed=seed, params=settings).fit(recordings)
+    decoded = list(map(segmenter.segment, recordings))
     steps = [d.steps for d in decoded]
     unassigned, background = (
         np.concatenate([s.to_frames() == NONE for s in side]) for side in (steps, truths)

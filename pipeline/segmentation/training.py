@@ -25,6 +25,7 @@ SKIP = 0.05  # the odds of passing over a step, in a chain that was not learned
 class Trained:
     model: Model
     scores: list[FrameScores]
+    sizes: list[int]  # of the codebooks, fine to coarse
     losses: list[float]
     step_curve: dict[int, float]  # the merit of each number of steps, if it was chosen here
 
@@ -89,7 +90,7 @@ def train_activity(
         scores = list(map(method.scorer(fit.weights, device), sequences))
         structure = _structure(fit, scores, settings)
         model = Model(name, sequences[0].shape[1], fit.weights, structure, trained_with=params)
-        return Trained(model, scores, fit.losses, curve)
+        return Trained(model, scores, settings.sizes, fit.losses, curve)
 
     if isinstance(method.fit, OnDemand):
         method.fit.load()  # `one_thread` covers only the libraries that are loaded

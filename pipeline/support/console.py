@@ -2,7 +2,8 @@
 
 import multiprocessing
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import TypeVar, cast
@@ -14,6 +15,8 @@ from pipeline.support.errors import UserError, some
 from pipeline.support.startup import spare_the_collector
 
 Item = TypeVar("Item")
+
+QUIET_SECONDS = 30  # between lines of progress in a log
 
 # Markup is off because messages hold users' file and label names.
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -30,10 +33,22 @@ def note_names(findings: Mapping[str, Collection[str]]) -> None:
             note(f"{finding}: {some(sorted(names), 10)}")
 
 
+def _logged(items: Iterable[Item], title: str, total: int | None) -> Iterator[Item]:
+    last = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last >= QUIET_SECONDS:
+            note(f"{title}: {done}" + (f" of {total}" if total else ""))
+            last = time.monotonic()
+
+
 def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
-    """Yield the items under a progress bar, where there is a terminal to draw it on."""
-    if not _console.is_terminal or multiprocessing.parent_process() is not None:
+    """Yield the items under a progress bar, or with a line now and then if there is no terminal."""
+    if multiprocessing.parent_process() is not None:
         yield from items
+        return
+    if not _console.is_terminal:
+        yield from _logged(items, title, len(items) if isinstance(items, Sized) else total)
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(*columns, TimeElapsedColumn(), console=_console, transient=True) as progress:

@@ -114,11 +114,11 @@ def log_scores(details: dict[str, Any], log: Log) -> None:
     log.metrics |= {f"spread/{key}": value for key, value in summary.get("spread", {}).items()}
     for activity, result in details["activities"].items():
         log.metrics |= {
-            f"activity/{activity}/{key}": value for key, value in result["scores"].items()
+            f"per_activity/{activity}/{key}": value for key, value in result["scores"].items()
         }
     if details["epochs"]:
         log.curves |= {
-            f"epoch/{key}": [scores[key] for scores in details["epochs"]] for key in KEYS
+            f"per_epoch/{key}": [scores[key] for scores in details["epochs"]] for key in KEYS
         }
 
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
 from pipeline.nn.devices import device_for
-from pipeline.segmentation.effective import TRAINING
+from pipeline.segmentation.effective import TRAINING, training_parameters
 from pipeline.segmentation.training import (
     Trained,
     codebook_sizes,
@@ -45,7 +45,8 @@ class Job:
 
 
 def _train(job: Job) -> None:
-    device = device_for(job.config.train.device, job.number)
+    params = training_parameters(job.config)
+    device = device_for(params.get("train.device", "cpu"), job.number)
     require_shared(job.store.folder)
     # Two experiments that need the same model take turns, and the second finds it done.
     with FileLock(job.entry.with_suffix(".lock")):
@@ -68,13 +69,16 @@ def _train(job: Job) -> None:
                 on_epoch,
             )
             save_trained(partial, trained.model, trained.scores)
-            codes = len(trained.model.structure.hierarchy)
+            hierarchy = trained.model.structure.hierarchy
+            codes, sizes = len(hierarchy), trained.sizes if "vq.codebooks" in params else []
             usage = sum(np.bincount(scores.codes, minlength=codes) for scores in trained.scores)
             history = {
                 "steps": trained.model.structure.steps,
                 "losses": trained.losses,
                 "step_curve": trained.step_curve,
-                "hierarchy": trained.model.structure.hierarchy.tolist(),
+                "device": device,
+                "codebooks": sizes,
+                "hierarchy": hierarchy.tolist(),
                 "code_frames": np.asarray(usage).tolist(),
             }
             write_json(partial / "history.json", history)

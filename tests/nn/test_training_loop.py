@@ -59,7 +59,7 @@ def test_a_loss_or_weight_that_is_not_finite_stops_training(loss):
 
 def test_no_other_module_takes_a_step():
     stepping = [p.name for p in (ROOT / "pipeline").rglob("*.py") if ".backward()" in p.read_text()]
-    assert stepping == ["descent.py"]
+    assert stepping == ["training_loop.py"]
 
 
 def test_training_does_not_load_the_compiler():

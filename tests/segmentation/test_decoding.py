@@ -8,8 +8,9 @@ from scipy.stats import poisson
 
 from benchmarks import baseline
 from pipeline.segmentation.decoding.chains import posteriors
+from pipeline.segmentation.decoding.config import PRESETS
 from pipeline.segmentation.decoding.fifa import paper_stops, refined_stops
-from pipeline.segmentation.decoding.transport import PRESETS, transport_plan
+from pipeline.segmentation.decoding.transport import transport_plan
 from pipeline.segmentation.decoding.viterbi import best_path, best_stops
 from pipeline.segmentation.scores import Chain
 from pipeline.segments import Segments, equal_split

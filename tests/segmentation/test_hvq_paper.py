@@ -6,11 +6,12 @@ from torch.nn.functional import normalize
 
 from benchmarks import baseline
 from pipeline import Segmenter
+from pipeline.config import Config
 from pipeline.nn.cuda_graphs import padded_length
 from pipeline.segmentation.methods.hvq_paper import method as hvq_paper
-from pipeline.segmentation.methods.hvq_paper.narrow_product import add_product
+from pipeline.segmentation.methods.hvq_paper.config import HvqPaper
 from pipeline.segmentation.methods.hvq_paper.quantiser import Quantiser
-from pipeline.segmentation.methods.method import Settings
+from pipeline.segmentation.training import train_activity
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -42,7 +43,8 @@ def paired(fast, slow):
 
 def twins(sizes):
     torch.manual_seed(0)
-    slow, fast = baseline.Baseline(6, sizes), hvq_paper.Autoencoder(6, sizes, torch.Generator())
+    slow = baseline.Baseline(6, sizes)
+    fast = hvq_paper.Autoencoder(6, sizes, HvqPaper(), torch.Generator())
     with torch.no_grad():
         for parameter, twin in paired(fast, slow):
             parameter.copy_(twin(lambda tensor: tensor))
@@ -99,19 +101,13 @@ def test_padded_lengths_are_few_and_tight():
     assert all(frames <= size <= 1.6 * frames for frames, size in sizes.items())
 
 
-@pytest.mark.parametrize("rows", [0, 1, 7, 8, 29])
-def test_narrow_product(rows):
-    out, a, b = (
-        np.random.default_rng(0).normal(size=s).astype("f4")
-        for s in [(rows, 32), (19, rows), (19, 32)]
-    )
-    expected = out + a.T @ b
-    add_product(out, a.T, b)
-    np.testing.assert_allclose(out, expected, atol=1e-4)
+def trained(settings):
+    config = Config().updated({"train.method": "hvq-paper", **settings})
+    return train_activity(clear_recordings()[0], config, 3, 0, "cpu")
 
 
 def test_each_level_quantises_the_one_before():
-    quantiser = Quantiser([8, 4, 2], 5)
+    quantiser = Quantiser([8, 4, 2], 5, decay=0.8)
     quantiser.start(torch.randn(200, 5, generator=torch.Generator().manual_seed(0)), seed=0)
     hierarchy = quantiser.hierarchy()
     fine, middle, coarse = quantiser.levels
@@ -121,10 +117,9 @@ def test_each_level_quantises_the_one_before():
 
 @pytest.mark.parametrize("sizes", [[3], [6, 3], [9, 6, 3]])
 def test_steps_are_numbered_by_time_and_scores_follow(sizes):
-    features, _ = clear_recordings()
-    fit = hvq_paper.fit(features, Settings(sizes, epochs=2), lambda _: None)
-    scores = list(map(hvq_paper.scorer(fit.weights, "cpu"), features))
-    steps = np.concatenate([fit.hierarchy[s.codes, -1] for s in scores])
+    result = trained({"vq.codebooks": sizes, "train.epochs": 2})
+    scores, hierarchy = result.scores, result.model.structure.hierarchy
+    steps = np.concatenate([hierarchy[s.codes, -1] for s in scores])
     times = np.concatenate([np.linspace(0, 1, s.frames, endpoint=False) for s in scores])
     means = [times[steps == step].mean() for step in np.unique(steps)]
     assert len(means) > 1 and means == sorted(means)
@@ -132,13 +127,8 @@ def test_steps_are_numbered_by_time_and_scores_follow(sizes):
 
 
 def test_the_classifier_replaces_the_scores():
-    features, _ = clear_recordings()
-    plain, classified = (
-        hvq_paper.fit(features, Settings([6, 3], epochs=1, classifier=on), lambda _: None)
-        for on in (False, True)
-    )
     first, second = (
-        hvq_paper.scorer(fit.weights, "cpu")(features[0]) for fit in (plain, classified)
+        trained({"train.epochs": 1, "train.classifier": on}).scores[0] for on in (False, True)
     )
     assert (first.codes == second.codes).all()
     assert not np.allclose(first.log_scores, second.log_scores, atol=0.01)
@@ -146,6 +136,6 @@ def test_the_classifier_replaces_the_scores():
 
 def test_the_published_recipe_does_not_depend_on_tuned_defaults():
     features, _ = clear_recordings(count=2)
-    segmenter = Segmenter(3, method="hvq-paper", decoder="fifa-paper").fit(features)
+    segmenter = Segmenter(3, method="hvq-paper").fit(features)
     assert segmenter.model_.structure.hierarchy.shape == (6, 2)
     assert all((np.diff(steps) >= 0).all() for steps in segmenter.labels_)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from pipeline.segments import NONE, Ints, Segments
 
@@ -57,5 +56,7 @@ def match_steps(overlap: Ints) -> dict[int, int]:
     # by content makes the choice independent of how the steps happen to be numbered.
     order = np.lexsort(overlap.T)
     order = order[overlap[order].any(axis=1)]
+    from scipy.optimize import linear_sum_assignment  # slow to import, and the report has no need
+
     rows, labels = linear_sum_assignment(overlap[order], maximize=True)
     return dict(sorted(zip(order[rows].tolist(), labels.tolist(), strict=True)))
