@@ -1,10 +1,12 @@
 """Open the output of a finished run or prediction."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from pipeline.config import Config
+from pipeline.data.time_axis import Times, times_from_json, times_to_json
 from pipeline.support.errors import UserError, reading
-from pipeline.support.files import PRIVATE, read_json
+from pipeline.support.files import PRIVATE, read_json, write_json
 from pipeline.workflow.workspace import Workspace
 
 RATES = f"{PRIVATE}/fps.json"
@@ -12,7 +14,19 @@ RATES = f"{PRIVATE}/fps.json"
 
 def predicted_rates(folder: Path) -> dict[str, float]:
     """The frame rates that `hvq predict` knew, by recording."""
-    return read_json(folder / RATES, "delete it") if (folder / RATES).exists() else {}
+    return {name: axis.fps for name, axis in predicted_times(folder).items()}
+
+
+def predicted_times(folder: Path) -> Times:
+    """The time axes that `hvq predict` knew."""
+    path = folder / RATES
+    return times_from_json(read_json(path, "delete it")) if path.exists() else {}
+
+
+def store_predicted_times(folder: Path, recordings: Collection[str], times: Times) -> None:
+    """Replace what is known of these recordings, and keep the rest. Hold the folder's lock."""
+    earlier = {name: t for name, t in predicted_times(folder).items() if name not in recordings}
+    write_json(folder / RATES, times_to_json(earlier | times), None)
 
 
 def private_workspace(folder: Path, retrain: bool = False) -> Workspace:

@@ -5,6 +5,7 @@ from pathlib import Path
 from pipeline.commands.finished_run import open_run, private_workspace
 from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
+from pipeline.data.result_tables import GROUP_TABLE, TABLES
 from pipeline.support.errors import UserError
 from pipeline.support.files import files_under, remove
 from pipeline.support.output import OutputFolder
@@ -14,13 +15,15 @@ from pipeline.workflow.workspace import Workspace
 
 STAGES = [module.STAGE for module in (download, prepare, train, decode, match, evaluate, report)]
 FOLDERS = ("segments", "codes", "models")
-ALWAYS = ("report.html", "run.json", "names.csv", "measures.json", "loss.csv")
+ALWAYS = ("report.html", "run.json", "names.csv", "measures.json", "loss.csv", *TABLES)
 WITH_LABELS = ("scores.json", "activities.csv", "matching.csv", "lengths.csv", "epochs.csv")
 
 
 def _results(config: Config, root: Path, labelled: bool = True) -> list[str]:
     """The single files that a run writes. A names file that it reads is the user's."""
     names = [*ALWAYS, *(WITH_LABELS if labelled else ())]
+    if config.data.groups:
+        names.append(GROUP_TABLE)
     if not config.train.curves and "epochs.csv" in names:
         names.remove("epochs.csv")
     own = Path(config.match.names).resolve() if config.match.names else None
@@ -36,7 +39,9 @@ def _publish(config: Config, workspace: Workspace, output: OutputFolder) -> None
         if p.exists()
         for f in files_under(p)
     }
-    ours = {*FOLDERS, *_results(config, output.root), "epochs.csv"}
+    for model in (workspace / "models").iterdir():  # so that a copied model keeps its names
+        files[f"models/{model.name}/names.csv"] = workspace / "names.csv"
+    ours = {*FOLDERS, *_results(config, output.root), "epochs.csv", GROUP_TABLE}
     output.write(files, outdated=lambda name: name.split("/")[0] in ours)
 
 
@@ -54,6 +59,7 @@ def run_pipeline(
         _publish(config, workspace, output)
         if tracker:
             report.log_summary(config, workspace, tracker)
+        remove(workspace / "report.html")  # the published copy is enough
     return workspace
 
 
@@ -67,3 +73,4 @@ def rename_steps(folder: Path, names: Path) -> None:
         for module in (match, evaluate, report):
             module.STAGE.run(config, workspace, None)
         _publish(config, workspace, output)
+        remove(workspace / "report.html")

@@ -16,6 +16,7 @@ from pipeline.data.labels.labelled import (
 )
 from pipeline.data.labels.pairing import Candidates, find_candidates, fit_labels
 from pipeline.data.layout import SUFFIXES, Layout
+from pipeline.data.time_axis import Times, times_from_json
 from pipeline.support.console import track
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import digest, digest_code, read_json, remove, write_json
@@ -25,11 +26,15 @@ from pipeline.support.files import digest, digest_code, read_json, remove, write
 class DataSet:
     stores: dict[str, FeatureStore] = field(default_factory=dict)
     truth: dict[str, Labelled] = field(default_factory=dict)
-    fps: dict[str, dict[str, float]] = field(default_factory=dict)  # by activity and recording
-    videos: dict[str, dict[str, str]] = field(default_factory=dict)  # likewise
+    times: dict[str, Times] = field(default_factory=dict)
+    videos: dict[str, dict[str, str]] = field(default_factory=dict)  # by activity and recording
     recipe: dict[str, Any] = field(default_factory=dict)  # the parameters that made the features
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def fps(self) -> dict[str, dict[str, float]]:
+        return {a: {name: t.fps for name, t in own.items()} for a, own in self.times.items()}
 
     @property
     def label_counts(self) -> dict[str, int]:
@@ -75,7 +80,7 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
         )
         if findings.samples:
             dataset.stores[activity] = FeatureStore.open(stores / activity)
-            dataset.fps[activity] = findings.frame_rates(data)
+            dataset.times[activity] = times_from_json(findings.frame_rates(data))
             truth = fit_labels(candidates[activity], findings, Vocabulary(mapping), data)
             if truth.names:
                 dataset.truth[activity] = truth

@@ -1,8 +1,10 @@
 """Stage 2: parse the features once, and keep the labels apart from them."""
 
 from pipeline.config import Config
+from pipeline.data.config import LABEL_KEYS, READING_KEYS
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
+from pipeline.data.time_axis import times_to_json
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
 from pipeline.support.files import read_json, write_json
@@ -32,10 +34,9 @@ def prepare(config: Config, workspace: Workspace, log: Log) -> None:
         workspace / "truth.json", {a: truth.to_json() for a, truth in dataset.truth.items()}, None
     )
     name = read_json(workspace / "source" / "source.json")["name"]
-    write_json(
-        workspace / "dataset.json",
-        {"name": name, "notes": dataset.notes, "fps": dataset.fps, "videos": dataset.videos},
-    )
+    times = {activity: times_to_json(own) for activity, own in dataset.times.items()}
+    described = {"name": name, "notes": dataset.notes, "fps": dataset.fps, "times": times}
+    write_json(workspace / "dataset.json", described | {"videos": dataset.videos}, None)
 
     stores = dataset.stores.values()
     log.metrics |= {
@@ -47,13 +48,5 @@ def prepare(config: Config, workspace: Workspace, log: Log) -> None:
     log.artifacts.append(workspace / "dataset.json")
 
 
-READING = (
-    "data.fps",
-    "data.frames_in",
-    "data.empty_rows",
-    "data.window",
-    "data.hop",
-    "data.mapping",
-    "data.tier",
-)
-STAGE = Stage("prepare", ("data.name", "data.root", *READING, "extract"), prepare)
+KEYS = ("data.name", "data.root", *READING_KEYS, *LABEL_KEYS, "extract")
+STAGE = Stage("prepare", KEYS, prepare)

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class FeatureStore:
     width: int
     columns: list[str] | None
     digest: str
+    preparation: dict[str, Any] = field(default_factory=dict)  # see `Columns`
 
     @classmethod
     def open(cls, folder: Path) -> Self:

@@ -1,6 +1,7 @@
 """A recording's numbers as stored, before it is known which axis is time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Columns:
 
     width: int
     names: list[str] | None = None  # where the files had a header
+    preparation: dict[str, Any] = field(default_factory=dict)  # JSON; a model keeps it as it is
 
 
 def in_column_order(frames: Floats, columns: list[str] | None, wanted: list[str] | None) -> Floats:

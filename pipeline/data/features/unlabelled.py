@@ -10,6 +10,7 @@ from pipeline.data.features.activity import read_activity
 from pipeline.data.features.extraction import find_sources
 from pipeline.data.features.store import FeatureStore
 from pipeline.data.features.table import Columns
+from pipeline.data.time_axis import Times, times_from_json
 from pipeline.segments import Floats
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
@@ -18,9 +19,14 @@ from pipeline.support.errors import UserError
 @dataclass(frozen=True)
 class Unlabelled:
     features: dict[str, Floats]
-    fps: dict[str, float]  # where it is known
+    files: dict[str, Path]  # a table may hold many recordings
+    times: Times
     columns: Columns
     recipe: dict[str, Any]  # the parameters that made the features
+
+    @property
+    def fps(self) -> dict[str, float]:
+        return {name: axis.fps for name, axis in self.times.items()}
 
 
 def read_unlabelled(
@@ -36,7 +42,8 @@ def read_unlabelled(
     store = FeatureStore.open(scratch / "store")
     return Unlabelled(
         dict(zip(store.recordings, store.sequences(), strict=True)),
-        findings.frame_rates(data),
-        Columns(store.width, store.columns),
+        dict(files),
+        times_from_json(findings.frame_rates(data)),
+        Columns(store.width, store.columns, store.preparation),
         data.flat("window", "hop", prefix="data.") | params,
     )

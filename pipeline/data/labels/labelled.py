@@ -4,11 +4,12 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.data.features.orientation import label_tolerance
 from pipeline.data.labels.formats.annotation import Annotation
@@ -26,15 +27,29 @@ class Labelled:
 
     names: list[str]
     recordings: dict[str, Segments]
+    # 1 where the label file speaks of a frame; kept only for recordings with other frames.
+    marked: dict[str, Segments] = field(default_factory=dict)
+
+    def marks(self, recording: str) -> NDArray[np.bool_]:
+        """Which frames the file really marks. The others are background only by default."""
+        if recording in self.marked:
+            return self.marked[recording].to_frames() > 0
+        return np.ones(self.recordings[recording].frames, bool)
 
     def to_json(self) -> dict[str, Any]:
-        recordings = {name: segments.to_json() for name, segments in self.recordings.items()}
-        return {"names": self.names, "recordings": recordings}
+        return {
+            "names": self.names,
+            "recordings": {name: own.to_json() for name, own in self.recordings.items()},
+            "marked": {name: own.to_json() for name, own in self.marked.items()},
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        recordings = {name: Segments.from_json(s) for name, s in stored["recordings"].items()}
-        return cls(stored["names"], recordings)
+        recordings, marked = (
+            {name: Segments.from_json(own) for name, own in stored.get(key, {}).items()}
+            for key in ("recordings", "marked")
+        )
+        return cls(stored["names"], recordings, marked)
 
 
 def _plain(label: str) -> str:
