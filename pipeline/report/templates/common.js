@@ -1,45 +1,42 @@
 const content = JSON.parse(document.getElementById("content").textContent);
 const byId = (id) => document.getElementById(id);
-const total = (values) => values.reduce((sum, value) => sum + value, 0);
 const rounded = (value) => String(Math.round(value * 100) / 100);
+const brief = (value) => String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+const percent = (share) => `${100 * share}%`;
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-// Plotly reads its labels as a subset of HTML, so every name passes through here.
-const plain = (text) =>
-  String(text).replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
-
-// Strings become text nodes, never markup.
-function element(tag, children = [], properties = {}) {
+// Strings become text nodes, never markup. Children that are false or missing are left out.
+function element(tag, children = [], { style, ...properties } = {}) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...[children].flat());
+  Object.assign(node.style, style);
+  for (const child of [children].flat(Infinity)) if (child || child === 0) node.append(child);
   return node;
 }
 
-function table(header, rows) {
+const quiet = (children) => element("p", children, { className: "quiet" });
+const linkButton = (text, onclick) => element("button", text, { className: "link", onclick });
+const inkOn = (colour) => (d3.lab(colour).l > 55 ? "#000" : "#fff");
+
+// A kind is whatever a colour stands for: a step, a label or an action.
+function named({ name, colour }) {
+  return element("span", [element("i", [], { style: { background: colour } }), name], { className: "named" });
+}
+
+// A long table shows its first rows, says how many there are, and offers the rest.
+function table(header, rows, limit = 20) {
   const line = (tag, cells) => element("tr", cells.map((cell) => element(tag, cell)));
-  return element("table", [line("th", header), ...rows.map((cells) => line("td", cells))]);
+  const body = element("tbody", rows.slice(0, limit).map((cells) => line("td", cells)));
+  const more = rows.length > limit && quiet([`The first ${limit} of ${rows.length}. `, linkButton("Show all", () => {
+    for (const cells of rows.slice(limit)) body.append(line("td", cells));
+    Object.assign(body.children[limit], { tabIndex: -1 }).focus();
+    more.remove();
+  })]);
+  return element("div", [element("table", [element("thead", line("th", header)), body]), more], { className: "table" });
 }
 
-function* pieces({ stops, values, starts }) {
-  for (let index = 0; index < stops.length; index++) {
-    const start = starts ? starts[index] : (stops[index - 1] ?? 0);
-    if (values[index] >= 0) yield { index, start, stop: stops[index], value: values[index] };
-  }
-}
-
-function fill([color, shape]) {
-  return { color, pattern: { shape, fgcolor: "white", fillmode: "overlay", size: 6, solidity: 0.3 } };
-}
-
-// An axis of numbered rows or columns, since two names may be the same.
-function namedAxis(names, more = {}) {
-  const tickvals = names.map((_, index) => index);
-  return { tickvals, ticktext: names.map(plain), automargin: true, zeroline: false, showgrid: false, ...more };
-}
-
-function plot(id, traces, layout) {
-  const common = { height: 320, margin: { l: 50, r: 10, t: 24, b: 45 }, showlegend: false,
-    font: { family: "system-ui, sans-serif", size: 12 } };
-  const config = { responsive: true, displaylogo: false, toImageButtonOptions: { format: "svg", filename: id },
-    modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]] };
-  return Plotly.react(byId(id), traces, { ...common, ...layout }, config);
+// Segments are columns of `stops` and `values`, and of `starts` unless each begins where the last one ends.
+function pieces({ stops, values, starts }) {
+  return stops
+    .map((stop, index) => ({ index, start: starts ? starts[index] : (stops[index - 1] ?? 0), stop, value: values[index] }))
+    .filter((piece) => piece.value >= 0);
 }
