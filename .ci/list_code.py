@@ -6,28 +6,57 @@ from pathlib import Path
 from imports import ROOT, closure
 from ruamel.yaml import YAML
 
-from pipeline.config import METHODS
-from pipeline.segmentation.methods.method import load_method
-
-# Loaded by name, which no import statement shows.
-UNSEEN = {"stages.train": [load_method(name).__name__ for name in METHODS]}
+PACKAGE = ROOT / "pipeline"
 PIPELINES = [ROOT / "dvc.yaml", *sorted(ROOT.glob("stages/*/dvc.yaml"))]
+STAGES = ("download", "prepare", "train", "decode", "match", "evaluate", "report")
+
+# The stages that depend on a folder as a whole, which keeps `dvc exp show` narrow. Any other
+# lists only the modules it imports, so that an edit to a decoder does not rerun training.
+FOLDERS = {
+    "support": STAGES,
+    "tracking": STAGES,
+    "data": ("download", "prepare", "match", "evaluate", "report"),
+    "data/catalogue": STAGES,
+    "video": ("prepare", "report"),
+    "nn": ("train",),
+    "segmentation/methods": ("train", "decode"),
+    "segmentation/decoding": ("decode",),
+    "segmentation/evaluation": ("match", "evaluate", "report"),
+    "analysis": ("report",),
+    "report": ("report",),
+}
 
 
-def _modules(package):
-    return {file for file in package.rglob("*.py") if file.name != "__init__.py"}
+def imported_by(module):
+    """The registry loads methods by name, which no import statement shows."""
+    methods = (PACKAGE / "segmentation/methods").rglob("*.py") if module == "stages.train" else []
+    names = (".".join(path.relative_to(ROOT).with_suffix("").parts) for path in methods)
+    return closure(module, *names)
+
+
+def _is_code(path):
+    return path.suffix == ".py" or any(path.rglob("*.py"))
 
 
 def deps_of(stage, home):
     """Its other dependencies as they stand, then its code."""
     module = stage["cmd"].split()[-1]
-    code = {ROOT / name for name in closure(module, *UNSEEN.get(module, []))}
-    # A whole package is named as one. From a side pipeline, DVC would hash its __pycache__ too.
-    for package in sorted({file.parent for file in code}) if home == ROOT else []:
-        if package.parent.is_relative_to(ROOT / "pipeline") and _modules(package) <= code:
-            code = code - _modules(package) | {package}
-    others = [dep for dep in stage["deps"] if not (dep.endswith(".py") or _modules(home / dep))]
-    return others + sorted(Path(os.path.relpath(path, home)).as_posix() for path in code)
+    # From a side pipeline DVC would hash a folder's __pycache__ too, so those list files.
+    name = module.removeprefix("stages.")
+    folders = [PACKAGE / folder for folder, stages in FOLDERS.items() if name in stages]
+
+    def listed_as(path):
+        return next((folder for folder in folders if path.is_relative_to(folder)), path)
+
+    def is_other(dep):
+        path = (home / dep).resolve()
+        if path.is_relative_to(PACKAGE):  # such as templates
+            return path.exists() and not _is_code(path) and listed_as(path) == path
+        return path.suffix != ".py"
+
+    code = {listed_as(ROOT / file) for file in imported_by(module)}
+    relative = sorted(Path(os.path.relpath(path, home)).as_posix() for path in code)
+    return [*filter(is_other, stage["deps"]), *relative]
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from helpers import ROOT
 from imports import closure, direct_imports
-from list_code import PIPELINES, UNSEEN, deps_of
+from list_code import PIPELINES, deps_of, imported_by
 
 from pipeline.config import Config
 from pipeline.workflow.model_cache import CODE
@@ -18,18 +18,22 @@ STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 LAYERS = [
     "__main__ serving __init__",
     "cli",
+    "commands",
     "workflow",
-    "segmenter localization states",
-    "video",
-    "training measures",
-    "model",
-    "models data evaluation report",
-    "decoding",
-    "config model_files output jobs tracking scores",
-    "parameters console segments threads",
-    "files",
-    "errors startup __version__",
+    "classify localization states",
+    "segmentation video",
+    "report",
+    "data nn analysis",
+    "config tracking",
+    "segments",
+    "support __version__",
 ]
+# The sections that config.py puts together lie beside the code they steer, but rank with it.
+SECTIONS = {name for name in closure("pipeline.config") if "/support/" not in name}
+
+
+def part_of(module):
+    return "config" if module.replace(".", "/") + ".py" in SECTIONS else module.split(".")[1]
 
 
 @pytest.mark.parametrize("path", PIPELINES, ids=lambda path: path.parent.name)
@@ -56,22 +60,45 @@ def test_the_model_cache_is_keyed_on_all_numeric_code():
         for pattern in CODE
         for p in (ROOT / "pipeline").glob(pattern)
     }
-    plumbing = {
-        f"pipeline/{name}.py"
-        for name in ("config", "parameters", "console", "errors", "files", "startup", "threads")
+    training = {name for name in imported_by("stages.train") if name.startswith("pipeline/")}
+    numeric = {name for name in training if name.split("/")[1] in ("segmentation", "nn")}
+    # These only choose values, and the values themselves are in the key.
+    assert numeric - hashed == {
+        "pipeline/segmentation/effective.py",
+        "pipeline/segmentation/decoding/config.py",
     }
-    assert closure("pipeline.segmentation.training", *UNSEEN["stages.train"]) - plumbing <= hashed
+    assert hashed - training == {name for name in hashed if name.endswith("__init__.py")}
+
+
+@pytest.mark.parametrize(
+    ("module", "stages"),
+    [
+        ("decoding/fifa.py", {"decode"}),
+        ("decoding/viterbi.py", {"decode"}),
+        ("evaluation/metrics.py", {"match", "evaluate"}),
+        ("methods/cte/method.py", {"train", "decode"}),
+    ],
+)
+def test_an_edit_reruns_few_stages(module, stages):
+    edited = Path("pipeline/segmentation", module)
+    rerun = {
+        name
+        for name, stage in STAGES.items()
+        if any(map(edited.is_relative_to, deps_of(stage, ROOT)))
+    }
+    assert rerun - {"report"} == stages
 
 
 def test_imports_run_one_way():
     level = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
     for path in (ROOT / "pipeline").rglob("*.py"):
-        part = Path(path.relative_to(ROOT / "pipeline").parts[0]).stem
-        imported = [name.split(".") for name in direct_imports(path)]
-        for other in {name[1] for name in imported if name[0] == "pipeline" and len(name) > 1} - {
-            part
-        }:
+        part = part_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        imported = direct_imports(path)
+        # `from a.b import c` counts as both a.b and a.b.c, of which the second may be no module.
+        ours = {name for name in imported if name.startswith("pipeline.")}
+        modules = {name for name in ours if name.rpartition(".")[0] not in ours}
+        for other in set(map(part_of, modules)) - {part}:
             assert level[other] > level[part], f"{path} imports pipeline.{other}"
-        libraries = {name[0] for name in imported}
+        libraries = {name.split(".")[0] for name in imported}
         assert not libraries & {"dvc", "stages", "pickle", "pydantic"}, path
         assert "mlflow" not in libraries or part == "tracking", path

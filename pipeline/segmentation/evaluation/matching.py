@@ -52,11 +52,11 @@ def compare(truth: Mapping[str, Segments], predicted: Mapping[str, Segments]) ->
 
 def match_steps(overlap: Ints) -> dict[int, int]:
     """Pair steps (rows) with labels (columns) so that the most frames agree."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and the report has no need
+
     # Steps that share no frame with a free label can be paired in several ways. Sorting the rows
     # by content makes the choice independent of how the steps happen to be numbered.
     order = np.lexsort(overlap.T)
     order = order[overlap[order].any(axis=1)]
-    from scipy.optimize import linear_sum_assignment  # slow to import, and the report has no need
-
     rows, labels = linear_sum_assignment(overlap[order], maximize=True)
     return dict(sorted(zip(order[rows].tolist(), labels.tolist(), strict=True)))
