@@ -87,7 +87,7 @@ def run_epochs(
     batches: Callable[[int], Iterable[Batch]],
     epochs: int,
     title: str = "Epochs",
-    cure: str = "rescale the features",
+    cure: str = "lower the learning rate, or rescale the features",
 ) -> Iterator[float]:
     """Yield each epoch's mean loss. `update` takes a step on a batch and returns its loss."""
     for epoch in track(range(epochs), title):

@@ -20,6 +20,7 @@ class Model:
     structure: Structure
     columns: list[str] | None = None  # the features' names, where the files had a header
     params: dict[str, Any] = field(default_factory=dict)  # how to read and decode a recording
+    preparation: dict[str, Any] = field(default_factory=dict)  # how the reader made the features
     trained_with: dict[str, Any] = field(default_factory=dict)  # for the record only
 
     def save(self, folder: Path) -> None:
@@ -38,6 +39,7 @@ class Model:
             "ordered": structure.ordered,
             "temperature": structure.temperature,
             "params": self.params,
+            "preparation": self.preparation,
             "trained_with": self.trained_with,
         }
         write_files(folder, model_bytes(KIND, description, arrays))
@@ -66,5 +68,6 @@ class Model:
                 structure,
                 stored["columns"],
                 stored["params"],
+                stored.get("preparation", {}),
                 stored.get("trained_with", {}),
             )

@@ -6,22 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.config import Config
-from pipeline.data.features.reader import as_table, clean
-from pipeline.data.features.table import in_column_order
+from pipeline.data.config import RECIPE_KEYS
+from pipeline.data.features.in_memory import InMemory, read_in_memory
+from pipeline.data.features.table import Columns
 from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
 from pipeline.segmentation.effective import idle_parameters, stored_decoding
 from pipeline.segmentation.methods.method import Scorer
 from pipeline.segmentation.methods.registry import METHODS, load_method, method_name
 from pipeline.segmentation.model import Model
-from pipeline.segmentation.scores import FrameScores
 from pipeline.segmentation.training import requested_steps, train_activity
 from pipeline.segments import Floats, Ints
-from pipeline.support.errors import UserError, reading
+from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
 
 SHORT_NAMES = {
@@ -41,8 +40,10 @@ def _is_one_recording(recordings: Any) -> bool:
     return getattr(recordings, "ndim", 0) == 2
 
 
-def _column_names(recording: Any) -> list[str] | None:
-    return [str(name) for name in recording.columns] if hasattr(recording, "columns") else None
+def _by_row(decoded: Decoded, frame_of_row: Ints | None) -> Ints:
+    """The step of each row that was given; reading may have sorted, filled or resampled them."""
+    steps = decoded.steps.to_frames()
+    return steps if frame_of_row is None else steps[frame_of_row]
 
 
 class Segmenter:
@@ -101,18 +102,18 @@ class Segmenter:
         given: list[Any] = [recordings] if _is_one_recording(recordings) else list(recordings)  # type: ignore[arg-type]
         if not given:
             raise UserError("there are no recordings; give a list of frames × features arrays")
-        columns = _column_names(given[0])
-        sequences: list[Floats] = []
-        for index, recording in enumerate(given):
-            with reading(f"recording {index}", "give an array of frames × features"):
-                sequences.append(
-                    _features(recording, config, columns, sequences[0].shape[1] if index else None)
-                )
+        read = read_in_memory(given, config.data)
         steps = requested_steps(config, "this activity", None)
         device = find_devices(config.train.device)[0]
-        trained = train_activity(sequences, config, steps, config.seed, device, config.run.workers)
-        self._adopt(replace(trained.model, columns=columns))
-        self.labels_ = [self._decode(scores, config).steps.to_frames() for scores in trained.scores]
+        trained = train_activity(
+            read.features, config, steps, config.seed, device, config.run.workers
+        )
+        names, preparation = read.columns.names, read.columns.preparation
+        self._adopt(replace(trained.model, columns=names, preparation=preparation))
+        self.labels_ = [
+            _by_row(decode_recording(scores, trained.model.structure, config), rows)
+            for scores, rows in zip(trained.scores, read.frame_of_row, strict=True)
+        ]
         return self
 
     def fit_predict(self, recordings: Recordings, y: None = None) -> Ints | list[Ints]:
@@ -121,32 +122,43 @@ class Segmenter:
 
     def predict(self, recordings: Recordings) -> Ints | list[Ints]:
         """The step of every frame: an array for one recording, a list of arrays for a list."""
-        if _is_one_recording(recordings):
-            return self.segment(recordings).steps.to_frames()  # type: ignore[arg-type]
-        return [decoded.steps.to_frames() for decoded in self.segment_each(recordings)]  # type: ignore[arg-type]
+        one, config = _is_one_recording(recordings), self.config
+        steps = [
+            _by_row(self._segment(read.features[0], config), read.frame_of_row[0])
+            for read in self._read([recordings] if one else recordings, config)
+        ]
+        return steps[0] if one else steps
 
     def segment(self, recording: ArrayLike) -> Decoded:
         """One recording's segments, with their confidence and the finest codes."""
-        return self._segment(recording, self.config)
+        return next(self.segment_each([recording]))
 
     def segment_each(self, recordings: Iterable[ArrayLike]) -> Iterator[Decoded]:
         config = self.config  # which takes as long to put together as a short recording to decode
-        for index, recording in enumerate(recordings):
-            with reading(f"recording {index}", "give an array of frames × features"):
-                decoded = self._segment(recording, config)
-            yield decoded
+        return (self._segment(read.features[0], config) for read in self._read(recordings, config))
 
-    def _segment(self, recording: ArrayLike, config: Config) -> Decoded:
+    def segment_features(self, features: Iterable[Floats]) -> Iterator[Decoded]:
+        """As `segment_each`, for arrays of (frames, features) that the reader has prepared."""
+        config = self.config
+        return (self._segment(each, config) for each in features)
+
+    def _read(self, recordings: Any, config: Config) -> Iterator[InMemory]:
+        """One recording at a time, read as those of the training were."""
         model = self._fitted()
-        features = _features(recording, config, model.columns, model.width)
+        expected = Columns(model.width, model.columns, model.preparation)
+        for index, recording in enumerate(recordings):
+            yield read_in_memory([recording], config.data, expected, first=index)
+
+    def _segment(self, features: Floats, config: Config) -> Decoded:
+        model = self._fitted()
         if self._scorer is None:
             self._scorer = load_method(model.method).scorer(model.weights, "cpu")
         with one_thread():
-            return self._decode(self._scorer(features), config)
+            return decode_recording(self._scorer(features), model.structure, config)
 
     def save(self, folder: str | Path) -> None:
         model, config = self._fitted(), self.config
-        params = model.params | stored_decoding(config) | config.flat("data.window", "data.hop")
+        params = model.params | stored_decoding(config) | config.flat(*RECIPE_KEYS)
         replace(model, params=params).save(Path(folder))
 
     @classmethod
@@ -175,22 +187,3 @@ class Segmenter:
         if not hasattr(self, "model_"):
             raise UserError("this Segmenter has no model yet; call fit or load first")
         return self.model_
-
-    def _decode(self, scores: FrameScores, config: Config) -> Decoded:
-        return decode_recording(scores, self.model_.structure, config)
-
-
-def _features(
-    recording: Any, config: Config, columns: list[str] | None, width: int | None
-) -> Floats:
-    frames = in_column_order(
-        as_table(np.asarray(recording)).values, _column_names(recording), columns
-    )
-    features, _ = clean(frames, config.data)
-    if width is not None and features.shape[1] != width:
-        expected = width * frames.shape[1] // features.shape[1]  # before any windowing
-        raise UserError(
-            f"has {frames.shape[1]} features a frame where {expected} are expected; "
-            "give the same features as in training, a row per frame"
-        )
-    return features

@@ -52,7 +52,8 @@ def _trial(job: Job, seed: int, epoch: int | None, model: Model, decoded: list[D
 def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial) -> None:
     activity = job.store.folder.name
     params = stored_decoding(job.config) | job.recipe
-    replace(model, columns=job.store.columns, params=params).save(job.outputs["models"] / activity)
+    model = replace(model, columns=job.store.columns, preparation=job.store.preparation)
+    replace(model, params=params).save(job.outputs["models"] / activity)
     segments, codes = job.outputs["segments"] / activity, job.outputs["codes"] / activity
     segments.mkdir(parents=True)
     codes.mkdir(parents=True)

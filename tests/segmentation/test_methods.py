@@ -33,7 +33,7 @@ def log_scores(method, settings):
 def test_every_hyperparameter_changes_the_scores(method):
     usual = log_scores(method, {})
     for key, default in MethodSections().flat(method.replace("-", "_")).items():
-        other = {int: 3, str: "breakfast"}.get(type(default), 0.5)
+        other = {int: 3, str: "breakfast"}.get(type(default), 0.05)
         assert not np.array_equal(log_scores(method, {key: other}), usual), key
 
 
