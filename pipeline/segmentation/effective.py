@@ -20,6 +20,8 @@ EVERY_METHOD = ("train.method", "data.steps", "train.pooling", "decode.order")
 
 def _filled(config: Config, uses: Mapping[str, Any]) -> Values:
     given = config.flat()
+    if unknown := uses.keys() - given.keys():
+        raise UserError(f"{config.train.method} uses {min(unknown)}, which is no parameter")
     return {key: default if given[key] is None else given[key] for key, default in uses.items()}
 
 
@@ -38,7 +40,7 @@ def _options(config: Config) -> tuple[str, Parameters]:
 def training_parameters(config: Config) -> Values:
     method, (prefix, options) = load_method(config.train.method), _options(config)
     values = config.flat(*EVERY_METHOD) | _filled(config, method.uses) | options.flat(prefix=prefix)
-    values = method.settle(values)
+    values = method.settle(values | (config.flat("seed") if method.seeded else {}))
     if "train.epochs" in values:
         values["train.curves"] = config.train.curves
     return values

@@ -14,7 +14,7 @@ from pipeline.data.features.in_memory import InMemory, read_in_memory
 from pipeline.data.features.table import Columns
 from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
-from pipeline.segmentation.effective import idle_parameters, stored_decoding
+from pipeline.segmentation.effective import idle_parameters, stored_decoding, training_parameters
 from pipeline.segmentation.methods.method import Scorer
 from pipeline.segmentation.methods.registry import METHODS, load_method, method_name
 from pipeline.segmentation.model import Model
@@ -104,7 +104,7 @@ class Segmenter:
             raise UserError("there are no recordings; give a list of frames × features arrays")
         read = read_in_memory(given, config.data)
         steps = requested_steps(config, "this activity", None)
-        device = find_devices(config.train.device)[0]
+        device = find_devices(training_parameters(config).get("train.device", "cpu"))[0]
         trained = train_activity(
             read.features, config, steps, config.seed, device, config.run.workers
         )

@@ -88,6 +88,7 @@ def train_activity(
 
     def finish(fit: Fit) -> Trained:
         scores = list(map(method.scorer(fit.weights, device), sequences))
+        _check(name, fit, scores[0], len(sequences[0]), settings.steps)
         structure = _structure(fit, scores, settings)
         model = Model(name, sequences[0].shape[1], fit.weights, structure, trained_with=params)
         return Trained(model, scores, settings.sizes, fit.losses, curve)
@@ -111,6 +112,16 @@ def train_activity(
         )
         return finish(
             method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))
+        )
+
+
+def _check(method: str, fit: Fit, scores: FrameScores, frames: int, steps: int) -> None:
+    """The compiled decoders check no bounds, and the method may be a user's first draft."""
+    expected = frames, len(fit.hierarchy) if fit.chain else steps
+    if scores.log_scores.shape != expected:
+        raise UserError(
+            f"train.method={method}: its scores have the shape {scores.log_scores.shape}, "
+            f"not {expected}; give a row for each frame and a column for each step"
         )
 
 

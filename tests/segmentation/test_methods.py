@@ -135,6 +135,12 @@ def test_the_how_to(hvq, nearest):
     assert "from the cache" not in hvq(*run, *QUICK).stderr
 
 
+def test_scores_of_the_wrong_shape_are_refused(nearest):
+    nearest.write_text(nearest.read_text().replace("best_of(features", "best_of(features[1:]"))
+    with pytest.raises(UserError, match="a row for each frame"):
+        Segmenter(3, method="nearest:METHOD").fit(clear_recordings()[0])
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

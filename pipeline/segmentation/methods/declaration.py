@@ -20,7 +20,8 @@ class Method:
     decoder: str = "argmax"  # unless `decode.method` names another
     options: type[Parameters] = Parameters  # its own parameters; `fit` gets `settings.options`
     # The shared parameters that it obeys, each with the value that stands in for null.
-    uses: Mapping[str, Any] = field(default_factory=lambda: {"seed": None})
+    uses: Mapping[str, Any] = field(default_factory=dict)
+    seeded: bool = True  # whether `seed` acts
     # For parameters that depend on others: fills in nulls, and drops those that then do nothing.
     settle: Callable[[Values], Values] = dict
 

@@ -35,4 +35,4 @@ def scorer(weights: Weights, device: str) -> Scorer:
     return score
 
 
-METHOD = Method(fit, scorer, decoder="argmax", uses={})
+METHOD = Method(fit, scorer, decoder="argmax", seeded=False)

@@ -36,6 +36,6 @@ METHOD = Method(
     OnDemand(CODE, "scorer"),
     decoder="asot",
     options=Asot,
-    uses={"seed": None, "train.device": None, "train.epochs": None},
+    uses={"train.device": None, "train.epochs": None},
     settle=_from_preset,
 )

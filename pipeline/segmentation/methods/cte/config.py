@@ -21,5 +21,5 @@ METHOD = Method(
     OnDemand(CODE, "scorer"),
     decoder="viterbi",
     options=Cte,
-    uses={"seed": None, "train.device": None, "train.epochs": 60},
+    uses={"train.device": None, "train.epochs": 60},
 )

@@ -7,5 +7,5 @@ METHOD = Method(
     OnDemand(CODE, "fit"),
     OnDemand(CODE, "scorer"),
     decoder="fifa",
-    uses={"seed": None, "train.device": None, "train.epochs": 10, "vq.codebooks": ["2K", "K"]},
+    uses={"train.device": None, "train.epochs": 10, "vq.codebooks": ["2K", "K"]},
 )

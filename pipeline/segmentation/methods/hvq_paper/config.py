@@ -25,7 +25,6 @@ METHOD = Method(
     decoder="fifa-paper",
     options=HvqPaper,
     uses={
-        "seed": None,
         "train.device": None,
         "train.epochs": 20,
         "train.classifier": None,
