@@ -11,6 +11,7 @@ from pipeline.support.console import program
 from pipeline.support.files import remove_partials
 from pipeline.tracking import Tracker
 from pipeline.workflow.workspace import Stage, Workspace
+from stages.command import dvc_command
 
 
 def checkout() -> Path:
@@ -36,7 +37,7 @@ def run_stage(
         retrain = os.environ.get("HVQ_RETRAIN") == "1"
         workspace = Workspace(Path("output"), Path("metrics"), checkout() / ".cache", retrain)
         remove_partials(workspace.root, workspace.metrics)  # DVC runs one stage at a time here
-        tracker = Tracker(checkout())
-        stage.run(config, workspace, tracker)
-        if then:
-            then(config, workspace, tracker)
+        with Tracker(checkout(), dvc_command(last_stage=stage.name == "report")) as tracker:
+            stage.run(config, workspace, tracker)
+            if then:
+                then(config, workspace, tracker)

@@ -1,18 +1,20 @@
 """Write the report, and log the summary run."""
 
-import os
-
 from pipeline.config import Config
+from pipeline.segmentation.effective import note_idle_parameters
 from pipeline.support.console import note
 from pipeline.support.files import read_json
 from pipeline.tracking import Tracker
-from pipeline.workflow.report import STAGE, log_summary
+from pipeline.workflow.report import STAGE
 from pipeline.workflow.workspace import Workspace
 from stages.common import run_stage
 
 
 def summarise(config: Config, workspace: Workspace, tracker: Tracker) -> None:
-    log_summary(config, workspace, tracker, os.environ.get("DVC_EXP_NAME"))
+    from pipeline.workflow.summary import log_summary  # late, to load while MLflow does
+
+    log_summary(config, workspace, tracker)
+    note_idle_parameters(config)
     scores = read_json(workspace.metrics / "scores.json")
     if shown := [f"{key} {scores[key]:.1f}" for key in ("mof", "f1", "jsd") if key in scores]:
         note(f"Scores on {scores['data']}: {', '.join(shown)}")

@@ -6,8 +6,35 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.support.files import csv_text, digest_files, files_under, write_text
-from pipeline.tracking import STAGES, Log, Tracker, tracked
+from pipeline.segmentation.effective import effective_parameters
+from pipeline.support.files import (
+    csv_text,
+    digest,
+    digest_files,
+    files_under,
+    read_json,
+    write_text,
+)
+from pipeline.tracking import Log, Tracker
+from pipeline.tracking.records import STAGES
+
+# What stands for each stage's output, in their order. A large one has an index with its hash.
+OUTPUTS = {
+    "download": ["source/source.json"],
+    "prepare": ["features/*/index.json", "truth.json", "dataset.json"],
+    "train": ["trained/index.json"],
+    "decode": ["decoded", "models/*/model.json"],
+    "match": ["matching.json"],
+    "evaluate": ["evaluation.json"],
+    "report": ["run.json"],
+}
+# Logged parameters, and their names in history.json.
+SETTLED = {
+    "data.steps": "steps",
+    "train.device": "device",
+    "train.pooling": "pooling",
+    "vq.sizes": "codebooks",
+}
 
 
 @dataclass(frozen=True)
@@ -25,17 +52,35 @@ class Workspace:
         return self.metrics / name
 
     def fingerprint(self, stage: str) -> str:
-        """A hash of a stage's output. A large one has an index that holds its hash."""
-        patterns = {
-            "download": ["source/source.json"],
-            "prepare": ["features/*/index.json", "truth.json", "dataset.json"],
-            "train": ["trained/index.json"],
-            "decode": ["decoded", "models/*/model.json"],
-            "match": ["matching.json"],
-            "evaluate": ["evaluation.json"],
-        }[stage]
-        found = (path for pattern in patterns for path in sorted(self.root.glob(pattern)))
+        """A hash of a stage's output."""
+        found = (path for pattern in OUTPUTS[stage] for path in sorted(self.root.glob(pattern)))
         return digest_files(file for path in found for file in files_under(path))
+
+    def lineage(self, last: str) -> list[dict[str, str]]:
+        """For each stage up to `last`, the tags by which a summary finds the run that it reuses."""
+        stages: list[dict[str, str]] = []
+        for stage in list(OUTPUTS)[: list(OUTPUTS).index(last) + 1]:
+            inputs = digest([earlier["output"] for earlier in stages])
+            stages.append({"stage": stage, "inputs": inputs, "output": self.fingerprint(stage)})
+        return stages
+
+    def histories(self) -> dict[str, dict[str, Any]]:
+        """How the training of each activity's first seed went."""
+        trained = self.root / "trained"
+        return {
+            activity: read_json(trained / activity / str(entries[0]["seed"]) / "history.json")
+            for activity, entries in read_json(trained / "index.json").items()
+        }
+
+    def settled_parameters(self) -> dict[str, Any]:
+        """What training decided from the data and the machine, by activity where that differs."""
+        histories, settled = self.histories(), {}
+        for key, name in SETTLED.items():
+            values = {a: history[name] for a, history in histories.items() if history.get(name)}
+            if values:
+                first, *others = values.values()
+                settled[key] = first if all(other == first for other in others) else values
+        return settled
 
 
 @dataclass(frozen=True)
@@ -45,8 +90,13 @@ class Stage:
     work: Callable[[Config, Workspace, Log], None]
 
     def run(self, config: Config, workspace: Workspace, tracker: Tracker | None) -> None:
-        with tracked(tracker, STAGES, self.name, config.flat(*self.params)) as log:
-            log.tags["stage"] = self.name
+        if tracker is None:
+            self.work(config, workspace, Log())
+            return
+        params = effective_parameters(config, *self.params, stage=self.name) if self.params else {}
+        log = Log(params, tags={"stage": self.name})
+        with tracker.run(STAGES, self.name, log):
             self.work(config, workspace, log)
-            if tracker and self.name != "report":
-                log.tags["output"] = workspace.fingerprint(self.name)
+            log.tags |= workspace.lineage(self.name)[-1]
+            if self.name == "train":
+                log.params |= workspace.settled_parameters()

@@ -1,0 +1,64 @@
+"""Read summary runs back from MLflow."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from pipeline.support.errors import UserError, some
+from pipeline.support.files import read_json
+from pipeline.tracking.records import SUMMARIES
+from pipeline.tracking.store import Store, cause_of
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+
+FILES = ("evaluation.json", "run.json")
+
+
+@dataclass(frozen=True)
+class Summary:
+    run_id: str
+    name: str
+    evaluation: dict[str, Any]  # the content of evaluation.json
+    run: dict[str, Any]  # the content of run.json
+
+
+def _find(client: "MlflowClient", reference: str) -> list["Run"]:
+    experiment = client.get_experiment_by_name(SUMMARIES)
+    quote = '"' if "'" in reference else "'"  # MLflow's filters have no way to escape one
+    if experiment is None or quote in reference:
+        return []
+    for key in ("attributes.run_id", "tags.`dvc.experiment`", "attributes.run_name"):
+        query = f"{key} = {quote}{reference}{quote} and attributes.status = 'FINISHED'"
+        if runs := client.search_runs([experiment.experiment_id], query):
+            return list(runs)
+    return []
+
+
+def fetch_summary(home: Path, reference: str) -> Summary | None:
+    """The summary run with this id, name or DVC experiment name; None if the store has none."""
+    store = Store(home)
+    if store.database and not store.database.exists():
+        return None
+    try:
+        client = store.connect()
+        runs = _find(client, reference)
+        if len(runs) > 1:
+            ids = some([run.info.run_id for run in runs])
+            raise UserError(f"{len(runs)} runs are called {reference}; give an id, such as {ids}")
+        if not runs:
+            return None
+        info = runs[0].info
+        if missing := set(FILES) - {file.path for file in client.list_artifacts(info.run_id)}:
+            raise UserError(f"the MLflow run {reference} has no {min(missing)}; run it again")
+        with TemporaryDirectory() as scratch:
+            paths = [client.download_artifacts(info.run_id, name, scratch) for name in FILES]
+            return Summary(info.run_id, info.run_name, *(read_json(Path(path)) for path in paths))
+    except UserError:
+        raise
+    except Exception as error:  # MLflow passes on whatever its database or server raises
+        raise UserError(
+            f"{store.name}: MLflow cannot use this store ({cause_of(error)})"
+        ) from error
