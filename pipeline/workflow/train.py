@@ -77,6 +77,7 @@ def _train(job: Job) -> None:
                 "losses": trained.losses,
                 "step_curve": trained.step_curve,
                 "device": device,
+                "pooling": trained.model.structure.pooling,
                 "codebooks": sizes,
                 "hierarchy": hierarchy.tolist(),
                 "code_frames": np.asarray(usage).tolist(),

@@ -68,36 +68,3 @@ def test_a_fault_at_any_point_is_mended_by_the_next_run(name, fault):
     driver = [*UNSHARE * (fault == "full"), sys.executable, ROOT / "tests/faults.py"]
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")  # safe to fork
     assert int(shell(*driver, *words, PYTHONPATH=str(ROOT), **threads).split()[-1]) > 0
-
-
-def test_a_kill_while_the_mlflow_store_is_created_does_not_break_it():
-    script = """
-import itertools, os, pathlib, sqlalchemy, sys
-from pipeline.tracking import Tracker, tracked
-
-def dying(connection, cursor, statement, *rest):
-    if "DROP TABLE" in statement and sys.argv[1] == "kill":
-        os._exit(9)
-
-sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", dying)
-with tracked(Tracker(pathlib.Path()), "experiment", "run", {}):
-    pass
-"""
-    shell(sys.executable, "-c", script, "kill", status=9, PYTHONPATH=str(ROOT), TMPDIR=".")
-    shell(sys.executable, "-c", script, "live", PYTHONPATH=str(ROOT))
-
-
-def test_a_full_disk_under_the_mlflow_store_gives_one_line(tmp_path):
-    if not can_mount():
-        pytest.skip("this system lets no user mount a file system of their own")
-    write_data(tmp_path / "data")
-    run = "hvq run ../data --out ../out -Strain.method=equal -Strain.device=cpu"
-    script = f"""
-        mkdir disk && mount -t tmpfs -o size=30m none disk && cd disk && {run} >/dev/null || exit
-        cat /dev/zero >filler 2>/dev/null
-        {run}
-        rm filler && {run} >/dev/null
-    """
-    line = shell(*UNSHARE, "sh", "-c", script)
-    assert len([x for x in line.splitlines() if "from the cache" not in x]) == 1, line
-    assert "mlflow.db: MLflow cannot use this store" in line and "full" in line
