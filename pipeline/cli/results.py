@@ -60,8 +60,11 @@ def plot(
     from pipeline.commands.finished_run import open_run
     from pipeline.report.figure import save_figure
     from pipeline.workflow.content import report_content
+    from pipeline.workflow.studies import study_run
 
-    save_figure(report_content(*open_run(folder)), out, activity, recording or [])
+    config, workspace = open_run(folder)
+    content = report_content(config, workspace, study_run(workspace))
+    save_figure(content, out, activity, recording or [])
     typer.echo(f"Wrote {out}")
 
 

@@ -15,6 +15,7 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
+from pipeline.support.errors import some
 from pipeline.support.files import read_json
 from pipeline.support.parameters import parse_settings
 
@@ -43,8 +44,7 @@ def run(
         rows = [(key, f"{value:.3f}") for key, value in measures.items()]
         print_table("Measures that need no labels", ["measure", "value"], rows)
     typer.echo(f"Segments: {out / 'segments'}")
-    if (workspace / "report.html").exists():
-        typer.echo(f"Report: {out / 'report.html'}")
+    typer.echo(f"Report: {out / 'report.html'}")
 
 
 def _print_scores(details: dict[str, Any]) -> None:
@@ -70,8 +70,14 @@ def predict(
     out: Out,
     settings: Settings = None,
 ) -> None:
-    """Label new recordings with a saved model."""
+    """Label new recordings with a saved model, and judge them against its training set."""
     from pipeline.commands.predict import predict_files
 
-    count = predict_files(model, files, out, parse_settings(settings or []))
+    study = predict_files(model, files, out, parse_settings(settings or []))
+    count = len(study.recordings)
     typer.echo(f"Wrote the segments of {count} recording(s) to {out}")
+    if deviating := [name for name, found in study.deviations.items() if found]:
+        typer.echo(f"With deviations: {some(deviating, 5)}")
+    if others := [name for name, found in study.recordings.items() if found.failed_checks]:
+        typer.echo(f"Not like this procedure at all: {some(others, 5)}")
+    typer.echo(f"Report: {out / 'report.html'}")

@@ -3,27 +3,29 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeline.commands.finished_run import RATES, predicted_rates
+from pipeline.analysis.study import Recording, Study
+from pipeline.commands.predicted import Prediction, write_predictions
 from pipeline.config import Config
-from pipeline.data.config import Data
+from pipeline.data.config import READING_KEYS, Data
 from pipeline.data.features.table import Columns
 from pipeline.data.features.unlabelled import read_unlabelled
 from pipeline.data.layout import SUFFIXES, find_layout
+from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.nn.devices import find_devices
-from pipeline.segmentation.decoding.decoders import PARAMS
 from pipeline.segmentation.decoding.tables import segment_table
+from pipeline.segmentation.effective import DECODING, note_idle_parameters
 from pipeline.segmentation.segmenter import Segmenter
-from pipeline.support.console import track
-from pipeline.support.errors import UserError
-from pipeline.support.files import write_json
+from pipeline.support.console import note, track
+from pipeline.support.errors import UserError, some
 from pipeline.support.output import OutputFolder
 from pipeline.support.threads import one_thread
 from pipeline.video.files import find_videos, is_video, require_extra
+from pipeline.workflow.reference import Reference
 
 PREDICTING = (
-    *("decode.method", "decode.background", "fifa", "asot"),
-    *("data.fps", "data.frames_in", "data.empty_rows", "data.window", "data.hop"),
-    *("extract", "train.device", "run.jobs"),
+    *("decode.method", "decode.background", "fifa", "asot.preset"),
+    *READING_KEYS,
+    *("data.groups", "extract", "train.device", "run.jobs"),
 )
 
 
@@ -49,45 +51,57 @@ def _recordings(paths: list[Path]) -> dict[str, Path]:
 
 def _extracted(
     videos: dict[str, Path], config: Config, scratch: Path
-) -> tuple[dict[str, Path], dict[str, float]]:
-    """Each video's file of features, made as they were for training, and its frame rate."""
+) -> tuple[dict[str, Path], Times]:
+    """Each video's file of features, made as they were for training, and its time axis."""
     require_extra()
     from pipeline.video.features import Extractor
 
     extractor = Extractor(config.extract, find_devices(config.train.device)[0])
     files: dict[str, Path] = {}
-    rates = {}
+    times = {}
     for name, video in track(videos.items(), "Extracting"):
         folder = scratch / str(len(files))
         folder.mkdir()
         with one_thread():
             timing = extractor.write(video, folder, config.run.workers)
-        rates[name] = timing.fps / config.data.samples_a_frame
+        times[name] = TimeAxis(timing.fps / config.data.samples_a_frame)
         files[name] = folder / "features.npy"
-    return files, rates
+    return files, times
 
 
-def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str, object]) -> int:
-    segmenter = Segmenter.load(model)
+def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str, object]) -> Study:
+    """Returns the study of these recordings, and of those that the model put in `out` before."""
+    named = settings.get("train.method")  # a user's own method is loaded only when named again
+    segmenter = Segmenter.load(model, None if named is None else str(named))
     trained, config = segmenter.model_, segmenter.config.adjusted(settings, PREDICTING)
-    segmenter.set_params(params=config.flat(*PARAMS))  # without the windows, which reading makes
-    files, output = _recordings(paths), OutputFolder(out)
+    if changed := [key for key in settings if key.split(".")[0] in DECODING or key in DECODING]:
+        note_idle_parameters(config, *changed)
+    segmenter.set_params(params=config.flat(*DECODING))
+    reference, files, output = Reference.load(model), _recordings(paths), OutputFolder(out)
     videos = {name: path for name, path in files.items() if is_video(path)}
     if videos and "extract.backbone" not in trained.params:
         video = next(iter(videos.values()))
         raise UserError(f"{video}: this model was not trained on video; give a feature file")
+
+    new = {}
     with TemporaryDirectory() as folder:
-        extracted, rates = _extracted(videos, config, Path(folder)) if videos else ({}, {})
-        files |= extracted
-        expected = Columns(trained.width, trained.columns)
-        read = read_unlabelled(files, config.data, Path(folder), expected, config.run.workers)
-        decoded = segmenter.segment_each(track(read.features.values(), "Predicting"))
-        tables = {
-            f"{name}.csv": segment_table(result).encode()
-            for name, result in zip(read.features, decoded, strict=True)
-        }
+        extracted, times = _extracted(videos, config, Path(folder)) if videos else ({}, {})
+        expected = Columns(trained.width, trained.columns, trained.preparation)
+        read = read_unlabelled(
+            files | extracted, config.data, Path(folder), expected, config.run.workers
+        )
+        times = read.times | times
+        if reference.fps and (untimed := [name for name in read.features if name not in times]):
+            note(f"No frame rate is stated, so the run's {reference.fps:g} holds: {some(untimed)}")
+            times |= dict.fromkeys(untimed, TimeAxis(reference.fps))
+        decoded = segmenter.segment_features(track(read.features.values(), "Predicting"))
+        for (name, features), found in zip(read.features.items(), decoded, strict=True):
+            recording = Recording(
+                found.steps,
+                found.confidence.astype(float).round(4).tolist(),
+                times.get(name),
+                failed_checks=reference.failed_checks(features, found.steps),
+            )
+            new[name] = Prediction(recording, segment_table(found), videos.get(name))
     with output.locked():
-        output.write(tables)
-        earlier = {name: fps for name, fps in predicted_rates(out).items() if name not in files}
-        write_json(out / RATES, earlier | read.fps | rates, None)
-    return len(tables)
+        return write_predictions(output, new, model, trained.structure.steps, reference, config)

@@ -7,12 +7,13 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pipeline.segments import NONE, Segments
+from pipeline.segments import NONE
 from pipeline.support.errors import UserError
 from pipeline.support.files import whole
 
 FORMATS = ("svg", "png", "pdf")
 DEFAULT_RECORDINGS = 6
+LEGEND_LETTERS = 125  # that fit across the figure
 
 
 def _choose(items: list[dict[str, Any]], name: str, option: str) -> dict[str, Any]:
@@ -24,9 +25,12 @@ def _choose(items: list[dict[str, Any]], name: str, option: str) -> dict[str, An
     )
 
 
-def _fill(kind: dict[str, Any]) -> dict[str, Any]:
-    colour, pattern = kind["style"]
-    return {"facecolor": colour, "hatch": pattern * 3, "edgecolor": "white", "linewidth": 0}
+def _legend(kinds: list[dict[str, Any]]) -> dict[str, str]:
+    """One entry a colour, which a step shares with the label that it stands for."""
+    names: dict[str, dict[str, None]] = {}
+    for kind in sorted(kinds, key=lambda kind: kind["order"]):
+        names.setdefault(kind["colour"], {})[kind["name"]] = None
+    return {colour: " = ".join(own) for colour, own in names.items()}
 
 
 # Dollar signs in a name are text, and an SVG keeps its text editable.
@@ -50,38 +54,33 @@ def save_figure(
 
     bars = []
     for recording in recordings or activity["recordings"][:DEFAULT_RECORDINGS]:
-        bars.append((recording["name"], recording, activity["steps"], recording["rate"], 0.6))
+        bars.append((recording["name"], recording["found"], activity["steps"], 0.6))
         if "truth" in recording:
-            bars.append(("truth", recording["truth"], activity["labels"], recording["rate"], 0))
+            bars.append(("truth", recording["truth"], activity["labels"], 0))
     figure = Figure(figsize=(8, 1.5 + 0.3 * len(bars)), layout="constrained")
     axes = figure.subplots()
     rows: list[float] = []
-    for _, stored, kinds, rate, gap in bars:
+    for _, lane, kinds, gap in bars:
         rows.append(rows[-1] + 1 + gap if rows else 0)
-        segments = Segments.from_json(stored)
-        for value in set(segments.values.tolist()) - {NONE}:
-            spans = [
-                (a / rate, (b - a) / rate) for a, b, found in segments.rows() if found == value
-            ]
-            axes.broken_barh(spans, (rows[-1] - 0.45, 0.9), **_fill(kinds[value]))
+        starts = lane.get("starts", [0, *lane["stops"][:-1]])
+        pieces = list(zip(starts, lane["stops"], lane["values"], strict=True))
+        for value in set(lane["values"]) - {NONE}:
+            spans = [(start, stop - start) for start, stop, own in pieces if own == value]
+            axes.broken_barh(spans, (rows[-1] - 0.45, 0.9), facecolor=kinds[value]["colour"])
+    axes.margins(x=0)
     axes.set_yticks(rows, [bar[0] for bar in bars])
     axes.invert_yaxis()
     axes.set(
         xlabel=f"time ({activity['unit']})",
         title=f"{activity['name']}, {content['data']}",
-        xlim=(0, None),
     )
     axes.spines[["top", "right", "left"]].set_visible(False)
-    shown = {
-        (kind["name"], *kind["style"]): kind
-        for kind in activity["steps"] + activity.get("labels", [])
-    }
-    handles = [Patch(**_fill(kind)) for kind in shown.values()]
+    legend = _legend(activity["steps"] + activity.get("labels", []))
     figure.legend(
-        handles,
-        [kind["name"] for kind in shown.values()],
+        [Patch(facecolor=colour) for colour in legend],
+        legend.values(),
         loc="outside lower center",
-        ncols=5,
+        ncols=max(1, min(5, LEGEND_LETTERS // (6 + max(map(len, legend.values()))))),
         frameon=False,
     )
     with whole(path) as partial:

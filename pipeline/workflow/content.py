@@ -1,97 +1,70 @@
 """Gather what the report shows from a workspace, as plain data."""
 
+import re
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from pipeline.analysis.study import Study
 from pipeline.config import Config
 from pipeline.data.labels.labelled import Labelled
-from pipeline.report.colours import style
-from pipeline.report.insights import transitions, typical_segments, unusual_recordings
-from pipeline.segmentation.evaluation.matching import compare
+from pipeline.report.activity import Content, activity_content, add_truth, lane
+from pipeline.report.score_names import SCORE_NAMES
+from pipeline.segments import Segments
 from pipeline.support.files import read_json
-from pipeline.workflow.decoded import Trial, load_trials
-from pipeline.workflow.pictures import add_videos
+from pipeline.workflow.decoded import Trial
+from pipeline.workflow.studies import StudiedRun
 from pipeline.workflow.workspace import Workspace
 
-
-def _activity(trial: Trial, names: list[str], fps: dict[str, float]) -> dict[str, Any]:
-    segments = trial.segments
-    timed = len(fps) == len(segments)
-    confidence = {name: stored["confidence"] for name, stored in trial.recordings.items()}
-    unusual = unusual_recordings(
-        segments, names, lambda name, frames: frames / (fps[name] if timed else 1)
-    )
-    return {
-        "steps": [{"name": name, "style": style(step)} for step, name in enumerate(names)],
-        "unit": "s" if timed else "frames",
-        "recordings": [
-            stored
-            | {
-                "name": name,
-                "rate": fps[name] if timed else 1,
-                "oddness": unusual[name][0],
-                "reasons": unusual[name][1],
-            }
-            for name, stored in trial.recordings.items()
-        ],
-        "transitions": transitions(segments, trial.steps).tolist(),
-        "typical": typical_segments(segments, confidence, trial.steps),
-    }
+SHOWN_CODES = 30_000  # segments of fine codes in the whole page, which keeps it small
+FOLDERS = re.compile(r"(?<![^\s(\"'“])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+")
 
 
-def _add_truth(
-    content: dict[str, Any], trial: Trial, truth: Labelled, pairs: list[list[int]]
+def _shareable(notes: list[str], root: str | None) -> list[str]:
+    """The page gets passed on, so it names no unrelated file and no folder of this computer."""
+    kept = [text for text in notes if not re.match(r"([^:]+: )?not read", text)]
+    if root:  # it may hold spaces, which the pattern cannot follow
+        kept = [text.replace(str(Path(root).resolve()), Path(root).resolve().name) for text in kept]
+    unread = ["Some files in the data folder were not read; hvq check lists them."]
+    return [FOLDERS.sub("", text) for text in kept] + unread * (len(kept) < len(notes))
+
+
+def _add_training(
+    content: Content, study: Study, trial: Trial, history: dict[str, Any], most_codes: int
 ) -> None:
-    """A label takes the colour of the step that it is matched with."""
-    step_of = {label: step for step, label in pairs}
-    spare = iter(range(trial.steps, trial.steps + len(truth.names)))
-    order = [
-        step_of[label] if label in step_of else next(spare) for label in range(len(truth.names))
-    ]
-    overlap = compare(truth.recordings, trial.segments).overlap()
-    confusion = np.zeros((trial.steps, len(truth.names)), np.int64)
-    confusion[: overlap.shape[0], : overlap.shape[1]] = overlap
-    content["labels"] = [
-        {"name": name, "style": style(at), "order": at}
-        for name, at in zip(truth.names, order, strict=True)
-    ]
-    content["confusion"] = confusion.tolist()
-    for recording in content["recordings"]:
-        if recording["name"] in truth.recordings:
-            recording["truth"] = truth.recordings[recording["name"]].to_json()
+    shown = ("steps", "losses", "step_curve", "hierarchy", "code_frames", "examples", "label_next")
+    content["history"] = {key: history[key] for key in shown if key in history}
+    content |= {key: history.get(key, []) for key in ("warnings", "conclusions")}
+    if len(history["hierarchy"][0]) > 1:
+        for recording in content["recordings"]:
+            codes = Segments.from_json(trial.recordings[recording["name"]]["codes"])
+            axis = study.axis(study.recordings[recording["name"]])
+            recording["codes"] = lane(codes.coarsened(most_codes), axis)
 
 
-def report_content(config: Config, workspace: Workspace) -> dict[str, Any]:
+def report_content(config: Config, workspace: Workspace, run: StudiedRun) -> Content:
     dataset, truths = read_json(workspace / "dataset.json"), read_json(workspace / "truth.json")
-    matched, evaluation = (
-        read_json(workspace / "matching.json"),
-        read_json(workspace / "evaluation.json"),
-    )
+    matched = read_json(workspace / "matching.json")
+    evaluation = read_json(workspace / "evaluation.json")
+    most_codes = max(SHOWN_CODES // sum(len(study.recordings) for study in run.studies), 10)
     activities = []
-    for activity, (trial, *_) in load_trials(workspace / "decoded"):
-        content = _activity(trial, matched[activity]["names"], dataset["fps"][activity])
-        content |= {
-            "name": activity,
-            "history": read_json(
-                workspace / "trained" / activity / str(trial.seed) / "history.json"
-            ),
-            "named_from_labels": matched[activity]["named_from_labels"],
+    for study in run.studies:
+        activity, trial = study.activity, run.trials[study.activity]
+        content = activity_content(study) | {
+            "namedFromLabels": matched[activity]["named_from_labels"],
             "evaluation": evaluation["activities"].get(activity),
         }
+        history = read_json(workspace / "trained" / activity / str(trial.seed) / "history.json")
+        _add_training(content, study, trial, history, most_codes)
         if activity in truths:
-            _add_truth(
-                content, trial, Labelled.from_json(truths[activity]), matched[activity]["pairs"][0]
-            )
-        if videos := dataset["videos"].get(activity):
-            add_videos(content, videos, config.updated(read_json(workspace / "recipe.json")))
+            truth = Labelled.from_json(truths[activity])
+            add_truth(content, study, truth.names, truth.recordings)
         activities.append(content)
     return {
         "data": dataset["name"],
-        "notes": dataset["notes"],
-        "method": f"{config.train.method} + {config.decode.method}",
+        "notes": _shareable(dataset["notes"], config.data.root),
+        "method": f"{config.train.method} + {config.decoder}",
         "summary": evaluation["summary"],
-        "equal_split": evaluation.get("equal_split"),
-        "jsd_bin": evaluation["jsd_bin"],
+        "equalSplit": evaluation.get("equal_split"),
+        "scoreNames": SCORE_NAMES,
         "activities": activities,
     }

@@ -1,37 +1,59 @@
 """What the report shows of the videos behind a run's features."""
 
 import base64
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from pipeline.config import Config
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
+from pipeline.support.files import PRIVATE
 from pipeline.video.files import require_extra
 
 
-def add_videos(activity: dict[str, Any], videos: dict[str, str], config: Config) -> None:
-    """Link an activity's part of the report to its videos, and picture its typical segments."""
-    hop = config.data.samples_a_frame
-    middles: dict[str, list[tuple[int, int]]] = {}
-    for step, segments in enumerate(activity["typical"]):
-        for name, start, stop, _ in segments:
-            middles.setdefault(name, []).append((step, (start + stop) // 2 * hop))
-    activity["pictures"] = [{} for _ in activity["typical"]]
-    for recording in activity["recordings"]:
-        name = recording["name"]
-        if name not in videos:
-            continue
-        recording["video"] = Path(videos[name]).as_uri()
-        if name in middles:
-            steps, rows = zip(*middles[name], strict=True)
-            try:
-                require_extra()
-                from pipeline.video.thumbnails import thumbnails
+def link_videos(activity: dict[str, Any], videos: Mapping[str, Path], home: Path) -> None:
+    """Give each recording the addresses at which a page in `home` may find its video.
 
-                for step, jpeg in zip(
-                    steps, thumbnails(Path(videos[name]), rows, config.extract), strict=True
-                ):
-                    activity["pictures"][step][name] = base64.b64encode(jpeg).decode()
-            except UserError as error:  # features often outlive their videos
-                note(f"The report has no pictures of {name}: {error}")
+    The page gets shared, so none is absolute. A symbolic link goes on working when the folder is
+    moved or served, and a relative path when it is moved together with videos close by.
+    """
+    home = home.resolve()
+    for recording in activity["recordings"]:
+        if (video := videos.get(recording["name"])) is None:
+            continue
+        video = video.resolve()
+        link = Path(PRIVATE, "videos", activity["name"], recording["name"] + video.suffix)
+        with suppress(OSError):  # some file systems have no links
+            (home / link).parent.mkdir(parents=True, exist_ok=True)
+            (home / link).unlink(missing_ok=True)
+            (home / link).symlink_to(video)
+        paths = [link]
+        if home.parent != home.parent.parent and video.is_relative_to(home.parent):
+            paths.append(Path(os.path.relpath(video, home)))
+        addresses = [quote(path.as_posix()) for path in (*paths, Path(video.name))]
+        recording["video"] = {"file": video.name, "addresses": addresses}
+
+
+def add_pictures(activity: dict[str, Any], videos: Mapping[str, Path], config: Config) -> None:
+    """Picture the middle of each of the activity's typical segments."""
+    examples = defaultdict(list)
+    for step in activity["examples"]:
+        for example in step:
+            if example["recording"] in videos:
+                examples[example["recording"]].append(example)
+    for name, own in examples.items():
+        rows = [example["middle"] * config.data.samples_a_frame for example in own]
+        try:
+            require_extra()
+            from pipeline.video.thumbnails import thumbnails
+
+            jpegs = thumbnails(videos[name], rows, config.extract)
+            for example, jpeg in zip(own, jpegs, strict=True):
+                example["picture"] = base64.b64encode(jpeg).decode()
+        except UserError as error:  # features often outlive their videos
+            note(f"The report has no pictures of {name}: {error}")

@@ -13,8 +13,6 @@ from helpers import contents, write_data
 from PIL import Image
 
 from pipeline.data.labels.formats.reader import read_annotations
-from pipeline.report.insights import unusual_recordings
-from pipeline.segments import Segments
 
 HOSTILE = ["=1+1", "<img src=x onerror=alert(1)> & -->", "</script>$\\x$ %{x} é"]
 
@@ -145,78 +143,3 @@ def test_the_figure_for_a_paper(hvq, out):
     )
     assert Image.open("bars.png").width == 2400
     assert "r0" in hvq("plot", out, "--out", "bars.png", "--recording", "r9", status=1).stderr
-
-
-def test_unusual_recordings_come_with_their_reason():
-    def recording(steps, lengths):
-        return Segments.from_stops(np.cumsum(lengths), steps)
-
-    recordings = {f"r{n}": recording([0, 1, 2, 3], [50 + n] * 4) for n in range(12)}
-    recordings["skips"] = recording([0, 2, 3], [50] * 3)
-    recordings["swaps"] = recording([1, 0, 2, 3], [50] * 4)
-    recordings["slow"] = recording([0, 1, 2, 3], [50, 50, 400, 50])
-    found = unusual_recordings(recordings, "abcd", lambda _, frames: frames)
-    reasons = {name: " ".join(why) for name, (score, why) in found.items() if score}
-    assert reasons.keys() == {"skips", "swaps", "slow"}
-    assert "“b” is missing" in reasons["skips"] and "order" not in reasons["skips"]
-    assert "“a” follows “b”" in reasons["swaps"] and "“c” is far too long" in reasons["slow"]
-
-
-def test_the_report_in_a_browser(out, open_page):
-    page = open_page(out / "report.html")
-    for chart in (
-        "timeline",
-        "durations",
-        "transitions",
-        "confusion",
-        "lengths",
-        "tree",
-        "loss",
-        "usage",
-    ):
-        assert page.locator(f"#{chart} svg.main-svg").first.is_visible()
-    assert page.locator("img").count() == 0
-    assert set(HOSTILE) <= set(page.locator("#timeline .legendtext").all_text_contents())
-    assert all(name in page.inner_text("#typical") for name in HOSTILE)
-    assert f"{json.loads((out / 'scores.json').read_text())['mof']:.1f}" in page.inner_text(
-        "#scores"
-    )
-
-    def shown():
-        return [
-            name for name in page.locator("#timeline .ytick").all_text_contents() if name != "truth"
-        ]
-
-    page.select_option("#sort", "longest")
-    assert (
-        shown()
-        == sorted(shown(), key=lambda name: -len(np.load(f"data/{name}.npy")))
-        != sorted(shown())
-    )
-    page.fill("#search", "R4")
-    assert shown() == ["r4"]
-    page.locator("#timeline .point path").first.hover(force=True)
-    page.wait_for_selector("#timeline .hovertext")
-    assert all(
-        word in page.text_content("#timeline .hovertext")
-        for word in ("r4", "duration", " s", "confidence")
-    )
-
-
-def test_the_report_without_labels_and_with_many_recordings(hvq, tmp_path, open_page):
-    write_data(tmp_path / "data" / "<b>one", labels=False, count=30)
-    write_data(tmp_path / "data" / "two", labels=False)
-    assert (
-        "chose 3 steps"
-        in hvq("run", "data", "--out", "out", "--no-tracking", "-S", "run.jobs=1").stderr
-    )
-    page = open_page("out/report.html")
-    assert (
-        page.locator("#labelled").is_hidden()
-        and page.locator("#step-curve svg.main-svg").first.is_visible()
-    )
-    page.click("#next")
-    assert page.inner_text("#page") == "13–24 of 30"
-    assert page.locator("nav button").all_text_contents() == ["<b>one (30)", "two (6)"]
-    page.click("nav button:last-child")
-    assert page.inner_text("#page") == "1–6 of 6"

@@ -1,33 +1,74 @@
-// Plays a recording's video from a given second. Videos are linked from disk, not embedded.
-const player = (() => {
-  const video = byId("video"), copies = new Map();
-  let address, second;
+// Plays a recording's video from a given second. Videos are linked, not embedded, so each is sought
+// at several addresses, and the reader may choose the files where the page cannot reach them.
+const play = (() => {
+  const video = byId("video"), chosen = new Map(), working = new Map();
+  const stem = (file) => file.replace(/\.[^.]*$/, "").toLowerCase();
+  const served = location.protocol.startsWith("http"), reachesFiles = served || location.protocol === "file:";
+  let wanted, second, untried, undecodable, opener;
 
-  function load() {
-    const source = copies.get(address) ?? address;
-    if (video.getAttribute("src") !== source) {
-      byId("unplayable").hidden = true;
-      video.src = source;
-    }
-    video.currentTime = second;
-    video.play().catch(() => {});  // a file that cannot be played raises the error event too
+  function fail(cause) {
+    video.removeAttribute("src");
+    video.load();
+    [video.hidden, byId("unplayable").hidden, byId("cause").textContent] = [true, false, cause];
   }
 
-  video.onerror = () => { byId("unplayable").hidden = false; };
-  byId("video-file").onchange = ({ target }) => {
-    copies.set(address, URL.createObjectURL(target.files[0]));
-    load();
+  function tryNext() {
+    if (untried.length) video.src = untried.shift();
+    else if (undecodable) fail(`This browser cannot play the format of ${wanted.file}. Choose a copy with the same name in MP4 (H.264) or WebM:`);
+    else if (served) fail(`The server of this page does not have ${wanted.file}. Choose it, or all the videos at once:`);
+    else if (reachesFiles) fail(`${wanted.file} is no longer where this report can find it. Choose it, or all the videos at once:`);
+    else fail(`This page is shown inside another program, which keeps it from opening ${wanted.file}. Choose it, or all the videos at once:`);
+  }
+
+  function start() {
+    const known = chosen.get(stem(wanted.file)) ?? working.get(wanted);
+    [untried, undecodable] = [known ? [known] : reachesFiles ? [...wanted.addresses] : [], false];
+    [video.hidden, byId("unplayable").hidden] = [false, true];
+    tryNext();
+  }
+
+  video.onerror = () => {
+    // A file that is absent and one that cannot be decoded have the same code, but not the same message.
+    undecodable ||= /demux|decod|DOM_MEDIA/i.test(video.error.message) || video.src.startsWith("blob:");
+    tryNext();
   };
-  byId("close-player").onclick = () => {
-    video.pause();
-    byId("player").hidden = true;
+  video.onloadedmetadata = async () => {
+    const source = video.src, seeks = video.seekable.length && video.seekable.end(0) > 0;
+    if (!video.videoWidth) { // only its sound can be decoded
+      undecodable = true;
+      return tryNext();
+    }
+    if (!seeks && source.startsWith("http")) { // a simple server sends only whole files
+      const copy = URL.createObjectURL(await (await fetch(source)).blob());
+      if (video.src === source) video.src = copy;
+      return;
+    }
+    working.set(wanted, source);
+    video.currentTime = second;
+    if (!byId("player").hidden) video.play().catch(() => {}); // the controls remain
+  };
+  byId("video-file").onchange = ({ target }) => {
+    const files = [...target.files];
+    for (const file of files) chosen.set(stem(file.name), URL.createObjectURL(file));
+    target.value = "";
+    if (files.some((file) => stem(file.name) === stem(wanted.file))) start();
+    else if (files.length) fail(`${files[0].name} is not this recording's video. Choose ${wanted.file}, or a copy with the same name:`);
   };
 
-  return (recording, frame) => {
+  function close() {
+    video.pause();
+    byId("player").hidden = true;
+    opener.focus({ preventScroll: true });
+  }
+  byId("close-player").onclick = close;
+  addEventListener("keydown", ({ key }) => key === "Escape" && !byId("player").hidden && close(), true);
+
+  return (recording, { start: from }) => {
     if (!recording.video) return;
-    [address, second] = [recording.video, frame / recording.rate];
+    [wanted, second, opener] = [recording.video, from, document.activeElement];
     byId("playing").textContent = `${recording.name}, from ${rounded(second)} s`;
     byId("player").hidden = false;
-    load();
+    byId("close-player").focus({ preventScroll: true });
+    start();
   };
 })();

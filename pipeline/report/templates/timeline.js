@@ -1,8 +1,8 @@
 // A searchable, sortable timeline. Only one page is drawn, so thousands of recordings stay quick.
 // A recording's name leads to that recording alone, with a table of its segments.
 //
-// `view` has `recordings` (each with a `name`, an `end` and perhaps a `start`, in the `unit`), `sorts` (a key
-// function by title) and `lanes(recording)`. It may have `marks(recording)` (each with a start, a stop and a
+// `view` has `recordings` (each with a `name`, an `end` and perhaps a `start`, in the `unit`, and a `note`),
+// `sorts` (a key function by title) and `lanes(recording)`. It may have `marks(recording)` (each with a start, a stop and a
 // text), `beside(recording)` (another recording and its `caption`) and `onClick(recording, piece, lane)`.
 // A lane has `segments`, the `kinds` that their values index, and perhaps a `title` and a `confidence` per
 // segment. A `thin` lane is left out of the legend, the search and the table.
@@ -45,9 +45,10 @@ const timeline = (() => {
   function drawRecording(recording, scale, caption) {
     const marks = view.marks?.(recording) ?? [];
     const span = startOf(recording) && `${rounded(startOf(recording))} to ${rounded(recording.end)} ${view.unit}`;
-    const row = (title, drawn) => element("div", [element("div", title, { className: "title" }), drawn], { className: "row" });
+    const row = (text, drawn) => element("div", [element("div", text, { className: "title" }), drawn], { className: "row" });
+    const title = caption ? recording.name : link(recording.name);
     return element("div", [
-      element("div", [link(recording.name), [caption, span].map((text) => text && element("small", text))], { className: "name" }),
+      element("div", [title, [caption, recording.note, span].map((text) => text && element("small", text))], { className: "name" }),
       marks.length > 0 && row("", drawMarks(marks, scale)),
       view.lanes(recording).map((lane) => row(!lane.thin && lane.title, drawLane(recording, lane, scale, view))),
     ], { className: "recording" });
@@ -69,8 +70,9 @@ const timeline = (() => {
       element("div", [element("div", [], { className: "title" }), element("div", ticks, { className: "ticks" })], { className: "row" }));
     byId("axis-title").textContent = stretch ? "percent of the recording"
       : `time${ownTimes ? "" : " from the start of each recording"} (${view.unit})`;
-    const kinds = d3.sort(shown.flatMap(kindsOf), (kind) => kind.order);
-    byId("legend").replaceChildren(...new Map(kinds.map((kind) => [kind.colour + kind.name, named(kind)])).values());
+    const kinds = d3.sort(shown.flatMap(kindsOf), (kind) => kind.order ?? 0);
+    byId("legend").replaceChildren(...d3.groups(kinds, (kind) => kind.colour).map(([colour, alike]) =>
+      named({ colour, name: [...new Set(alike.map((kind) => kind.name))].join(" = ") })));
   }
 
   function zoomTo(recording, { start, stop }) {
@@ -88,7 +90,7 @@ const timeline = (() => {
       ...[piece.start, piece.stop, piece.stop - piece.start].map(rounded),
       ...(sure ? [lane.confidence?.[piece.index].toFixed(2)] : []),
       [linkButton("Zoom", () => zoomTo(recording, piece)),
-        view.onClick && [" ", linkButton("Play", () => view.onClick(recording, piece, lane))]],
+        view.onClick && recording.video && [" ", linkButton("Play", () => view.onClick(recording, piece, lane))]],
     ]));
     const times = ["Start", "Stop", "Duration"].map((title) => `${title} (${view.unit})`);
     return table(["Segment", ...times, ...(sure ? ["Confidence"] : []), "Look"], rows, 30);

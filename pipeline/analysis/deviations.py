@@ -1,0 +1,147 @@
+"""Where a recording departs from the training recordings.
+
+A recording is lined up with many others, and a difference counts only if it shows against nearly
+all of them. So a loop or an option that some recordings share is no deviation.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.analysis.alignment import Alignment, Panel
+from pipeline.analysis.visits import Visits
+from pipeline.segments import NONE, Ints
+
+Kind = Literal["missing", "extra", "repeated", "misplaced", "overlong"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+FEWEST_RECORDINGS = 5  # fewer cannot say what is usual
+RARE = 0.15  # the most of the other recordings that may share a deviation
+LONG_RATIO, LONG_SPREADS = 2.0, 3.0  # overlong: times the median, and robust deviations of the log
+# Where more than COMMON of the training recordings differ in some way, that is the procedure's own
+# variety or the model's noise, and only what is larger than in all but the KEPT share is reported.
+COMMON, KEPT = 0.2, 0.05
+
+
+@dataclass(frozen=True)
+class Deviation:
+    kind: Kind
+    step: int
+    start: int  # in frames; a missing step has no length, and lies where it was expected
+    stop: int
+    duration: float  # of the visit; 0 if it is missing
+    usual: float  # the median duration of the visit in the other recordings; 0 if they lack it
+    share: float  # of the other recordings, against which the difference shows
+    after: int  # the step before it, or NONE
+
+    @property
+    def size(self) -> float:
+        """Comparable within a kind."""
+        if self.kind == "overlong":
+            return self.duration / self.usual
+        return (self.duration or self.usual) * (self.share - 1 + 2 * RARE)
+
+
+def _at_visit(kind: Kind, visits: Visits, index: int, usual: float, share: float) -> Deviation:
+    return Deviation(
+        kind,
+        int(visits.steps[index]),
+        int(visits.starts[index]),
+        int(visits.stops[index]),
+        float(visits.durations[index]),
+        usual,
+        share,
+        int(visits.steps[index - 1]) if index else NONE,
+    )
+
+
+def _missing(alignment: Alignment, step: int, share: float) -> Deviation:
+    """It is put in the gap between visits where most of the others have it."""
+    visits = alignment.visits
+    others, places = np.nonzero(alignment.lacking & (alignment.steps == step))
+    earlier = alignment.paired[others] & (alignment.partners[others] < places[:, None])
+    gaps = np.max(earlier * np.arange(1, len(visits) + 1), axis=1, initial=0)
+    gap = int(np.bincount(gaps).argmax())
+    frame, after = (int(visits.stops[gap - 1]), int(visits.steps[gap - 1])) if gap else (0, NONE)
+    usual = float(np.median(alignment.durations[others, places][gaps == gap]))
+    return Deviation("missing", step, frame, frame, 0, usual, share, after)
+
+
+def _tally(steps: Ints, counted: NDArray[np.bool_], step_count: int) -> Ints:
+    """(others, steps) from (others, visits), with each step's counts sorted from the least."""
+    cells = (np.arange(len(counted))[:, None] * step_count + steps)[counted]
+    return np.sort(
+        np.bincount(cells, minlength=len(counted) * step_count).reshape(-1, step_count), 0
+    )
+
+
+def _out_of_sequence(alignment: Alignment, steps: int) -> Iterator[Deviation]:
+    """Counted by step, since the others may disagree on which of its visits is the odd one."""
+    visits, unpaired = alignment.visits, ~alignment.paired
+    surplus = _tally(visits.steps, unpaired, steps)
+    lack = _tally(alignment.steps, alignment.lacking, steps)
+    usual_counts = _tally(alignment.steps, alignment.steps != NONE, steps)[len(surplus) // 2]
+    counts, nearly_all = visits.counts(steps), int(RARE * len(surplus))
+    for step in np.flatnonzero(surplus[nearly_all]):
+        kind: Kind = "extra"
+        usual, share = 0.0, float(np.mean(surplus[:, step] > 0))
+        if usual_counts[step]:
+            kind = "repeated" if counts[step] > usual_counts[step] else "misplaced"
+            usual = float(np.median(alignment.durations[alignment.steps == step]))
+        own = np.flatnonzero(visits.steps == step)
+        oddest = own[np.argsort(-unpaired[:, own].sum(axis=0), kind="stable")]
+        for index in oddest[: surplus[nearly_all, step]]:
+            yield _at_visit(kind, visits, index, usual, share)
+    for step in np.flatnonzero((lack[nearly_all] > 0) & (counts < usual_counts)):
+        yield _missing(alignment, int(step), float(np.mean(lack[:, step] > 0)))
+
+
+def _overlong(alignment: Alignment) -> Iterator[Deviation]:
+    """Against the visits that it pairs with: a step may take longer at one place than another."""
+    visits, paired, theirs = alignment.visits, alignment.paired, alignment.partner_durations
+    partners = paired.sum(axis=0)
+    exceeded = np.sum(paired & (visits.durations >= LONG_RATIO * theirs), axis=0)
+    for index in np.flatnonzero((2 * exceeded >= partners) & (partners >= FEWEST_RECORDINGS - 1)):
+        duration, others = visits.durations[index], theirs[paired[:, index], index]
+        usual = float(np.median(others))
+        spread = 1.4826 * np.median(np.abs(np.log(others / usual)))
+        share = float(np.mean(others < duration))
+        if duration >= usual * max(LONG_RATIO, np.exp(LONG_SPREADS * spread)) and share >= 1 - RARE:
+            yield _at_visit("overlong", visits, index, usual, share)
+
+
+class Judge:
+    """Finds deviations from a training set."""
+
+    def __init__(self, training: Mapping[str, Visits], panel: Panel) -> None:
+        self._panel = panel
+        self.able = len(training) >= FEWEST_RECORDINGS
+        self._training = {name: self._differences(v, name) for name, v in training.items()}
+        self._limits = {}
+        for kind in KINDS:
+            largest = [
+                max((found.size for found in differences if found.kind == kind), default=0)
+                for differences in self._training.values()
+            ]
+            common = np.count_nonzero(largest) > max(COMMON * len(largest), 2)
+            self._limits[kind] = np.quantile(largest, 1 - KEPT) if common else 0
+
+    def _differences(self, visits: Visits, without: str | None) -> list[Deviation]:
+        if not self.able:
+            return []
+        alignment = self._panel.align(visits, without)
+        return [*_out_of_sequence(alignment, self._panel.steps), *_overlong(alignment)]
+
+    def _notable(self, differences: list[Deviation]) -> list[Deviation]:
+        notable = (found for found in differences if found.size >= self._limits[found.kind])
+        return sorted(notable, key=lambda found: (found.start, found.stop))
+
+    def of_training(self, name: str) -> list[Deviation]:
+        """A training recording's deviations from the others."""
+        return self._notable(self._training[name])
+
+    def of_new(self, visits: Visits) -> list[Deviation]:
+        return self._notable(self._differences(visits, None))

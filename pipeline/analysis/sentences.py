@@ -1,0 +1,70 @@
+"""Findings in plain words, the same in the tables, the report and the console."""
+
+from collections.abc import Iterator, Sequence
+
+from pipeline.analysis.deviations import Deviation
+from pipeline.analysis.groups import LEVEL, GroupPair
+from pipeline.analysis.study import Study
+from pipeline.segments import NONE
+from pipeline.support.errors import some
+
+FAILED_CHECKS = {
+    "values": "its values lie far from those of every training recording",
+    "steps": "its segments do not resemble the steps that they were given",
+    "pace": "it changes from frame to frame much faster than the training recordings",
+}
+
+
+def _amount(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def deviation_reason(deviation: Deviation, study: Study) -> str:
+    step = f"“{study.names[deviation.step]}”"
+    place = "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
+    others = f"{deviation.share:.0%} of the recordings compared"
+    if deviation.kind == "overlong":
+        usual = f"{deviation.size:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
+        return f"{step} is overlong: {_amount(deviation.duration)} {study.unit}, {usual}"
+    if deviation.kind == "missing":
+        return f"{step} is missing {place}; {others} have it"
+    return f"{step} is {deviation.kind} {place}, unlike in {others}"
+
+
+def other_procedure_reason(failed_checks: Sequence[str]) -> str:
+    reasons = ", and ".join(FAILED_CHECKS[check] for check in failed_checks)
+    return f"This does not look like the procedure: {reasons}"
+
+
+def _pair_warnings(pair: GroupPair, units: str) -> Iterator[str]:
+    both, sizes = f"“{pair.first}” and “{pair.second}”", f"{pair.sizes[0]} and {pair.sizes[1]}"
+    if pair.left_out:
+        kept = "in both groups" if pair.paired else "in just one of the groups"
+        yield f"{both} are compared on the subjects {kept}, which leaves out {pair.left_out}."
+    if pair.contrast is None:
+        yield f"{both} are not compared: they have {sizes} {units}, and each needs two."
+    elif pair.contrast.least_p > LEVEL:
+        yield (
+            f"{both} have {sizes} {units}, too few to show a difference however large: "
+            f"the corrected p cannot fall below {pair.contrast.least_p:.2g}."
+        )
+
+
+def group_warnings(study: Study) -> list[str]:
+    if (groups := study.groups) is None:
+        return []
+    units, warnings = "subjects" if groups.by_subject else "recordings", []
+    if not groups.pairs:
+        warnings.append("All recordings are in one group, so there is nothing to compare.")
+    if not groups.by_subject:
+        warnings.append(
+            "The groups name no subjects, so every recording counts as independent. "
+            "If anyone was recorded twice, add a column subject, or differences will be overstated."
+        )
+    if groups.holders:
+        held = (f"“{study.names[step]}” ({some(names)})" for step, names in groups.holders.items())
+        warnings.append(
+            f"Some steps belong to a few {units} only, and may be their own manner and no mark of "
+            f"their group: {', '.join(held)}."
+        )
+    return warnings + [text for pair in groups.pairs for text in _pair_warnings(pair, units)]

@@ -1,0 +1,99 @@
+"""All that is found out about one activity, for the tables and the report alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pipeline.analysis.alignment import Panel
+from pipeline.analysis.deviations import Deviation, Judge
+from pipeline.analysis.groups import GroupComparison, Member, compare_groups
+from pipeline.analysis.merging import merge_steps
+from pipeline.analysis.procedure import Procedure, describe_procedure
+from pipeline.analysis.visits import Visits
+from pipeline.data.time_axis import TimeAxis
+from pipeline.segments import Segments
+
+IN_FRAMES = TimeAxis(1)
+
+
+@dataclass(frozen=True)
+class Recording:
+    segments: Segments
+    confidence: Sequence[float]  # of each segment
+    axis: TimeAxis | None = None  # None if the frame rate is unknown
+    member: Member | None = None
+    failed_checks: Sequence[str] = ()  # of familiarity; any means that it is another procedure
+
+    @property
+    def mean_confidence(self) -> float:
+        return round(float(np.average(self.confidence, weights=self.segments.lengths)), 4)
+
+
+@dataclass(frozen=True)
+class Study:
+    activity: str
+    names: Sequence[str]  # of the steps. Those that share a name have the lowest one's number
+    timed: bool  # whether durations are in seconds, or else in frames
+    recordings: dict[str, Recording]
+    training: dict[str, Recording]  # what `recordings` are judged against; in a run, themselves
+    visits: dict[str, Visits]
+    procedure: Procedure  # of the training recordings
+    judged: bool  # whether there were enough of those to find deviations
+    deviations: dict[str, list[Deviation]]
+    groups: GroupComparison | None
+
+    @property
+    def unit(self) -> str:
+        return "s" if self.timed else "frames"
+
+    def axis(self, recording: Recording) -> TimeAxis:
+        """From frames to the unit."""
+        return _axis(recording, self.timed)
+
+
+def _axis(recording: Recording, timed: bool) -> TimeAxis:
+    return recording.axis if timed and recording.axis else IN_FRAMES
+
+
+def _merged(recordings: Mapping[str, Recording], names: Sequence[str]) -> dict[str, Recording]:
+    merged = {}
+    for name, recording in recordings.items():
+        segments, confidence = merge_steps(recording.segments, recording.confidence, names)
+        merged[name] = replace(recording, segments=segments, confidence=confidence)
+    return merged
+
+
+def study_activity(
+    activity: str,
+    names: Sequence[str],
+    recordings: Mapping[str, Recording],
+    training: Mapping[str, Recording] | None = None,
+    families: int = 1,
+) -> Study:
+    """Without `training`, each recording is judged against the others.
+
+    `families` counts the pairs of groups that are compared in all activities together.
+    """
+    own = _merged(recordings, names)
+    usual = own if training is None else _merged(training, names)
+    timed = all(recording.axis for recording in (*own.values(), *usual.values()))
+
+    def visits_of(chosen: dict[str, Recording]) -> dict[str, Visits]:
+        return {name: Visits.of(r.segments, _axis(r, timed).fps) for name, r in chosen.items()}
+
+    visits = visits_of(own)
+    usual_visits = visits if training is None else visits_of(usual)
+    panel = Panel(usual_visits, len(names))
+    judge = Judge(usual_visits, panel)
+    # The steps of another procedure mean nothing, so neither do its deviations and times.
+    familiar = [name for name, recording in own.items() if not recording.failed_checks]
+    deviations: dict[str, list[Deviation]] = {name: [] for name in own}
+    for name in familiar:
+        deviations[name] = judge.of_new(visits[name]) if training else judge.of_training(name)
+    members = {name: member for name in familiar if (member := own[name].member)}
+    groups = compare_groups(visits, members, len(names), families) if members else None
+    procedure = describe_procedure(usual_visits, panel)
+    return Study(
+        activity, names, timed, own, usual, visits, procedure, judge.able, deviations, groups
+    )
