@@ -5,10 +5,12 @@ from functools import cache
 import numpy as np
 
 # Okabe and Ito's palette, then colours from Paul Tol's schemes: colour-blind readers can tell
-# these apart. Grey is left for what is not a step.
+# the first ten apart. Grey is left for what is not a step.
 PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",
     "#D55E00", "#F0E442", "#332288", "#882255", "#999933",
+    "#99DDBB", "#8C510A", "#FFCCCC", "#8A5CD6", "#225522",
+    "#EE3377", "#C9C2F5", "#7CCB3C", "#B01515", "#11505C",
 )  # fmt: skip
 RESERVED = ("#FFFFFF", "#000000", "#BBBBBB", "#777777")
 CHANNEL_WEIGHTS = (2, 4, 3)  # roughly how well the eye sees differences of red, green and blue

@@ -1,21 +1,14 @@
-"""Render a self-contained HTML page: its data, its scripts and their libraries are all inside."""
+"""Render a self-contained HTML page: its data, its scripts and d3 are all inside."""
 
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
-
-
-def _library(name: str) -> Markup:
-    """A script element with a vendored library and its licence, which Jinja must not parse."""
-    vendor = files("pipeline.report") / "templates" / "vendor"
-    licence = (vendor / f"{name}.LICENSE").read_text(encoding="utf-8")
-    code = (vendor / f"{name}.min.js").read_text(encoding="utf-8")
-    return Markup(f"<script>/* {licence} */\n{code}</script>")
 
 
 def render(template: str, content: dict[str, Any]) -> str:
     environment = Environment(loader=PackageLoader("pipeline.report"), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.get_template(template).render(content=content, library=_library)
+    vendor = files("pipeline.report") / "templates" / "vendor"  # Jinja must not parse these
+    d3, licence = ((vendor / name).read_text("utf-8") for name in ("d3.min.js", "d3.LICENSE"))
+    return environment.get_template(template).render(content=content, d3=d3, d3_licence=licence)

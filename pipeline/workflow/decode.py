@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
+from pipeline.data.time_axis import Times, run_times
 from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
 from pipeline.segmentation.decoding.tables import code_table, segment_table
 from pipeline.segmentation.effective import DECODING, stored_decoding
@@ -18,6 +19,7 @@ from pipeline.support.jobs import run_jobs
 from pipeline.support.threads import one_thread
 from pipeline.tracking import Log
 from pipeline.workflow.decoded import Trial
+from pipeline.workflow.reference import save_reference
 from pipeline.workflow.trained import load_scores
 from pipeline.workflow.workspace import Stage, Workspace
 
@@ -32,6 +34,7 @@ class Job:
     config: Config
     outputs: dict[str, Path]
     recipe: dict[str, Any]  # how the features were made; new recordings need the same
+    times: Times
 
 
 def _decode(folder: Path, config: Config) -> tuple[Model, list[Decoded]]:
@@ -61,6 +64,8 @@ def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial)
         (segments / f"{name}.csv").write_bytes(segment_table(result).encode())
         (codes / f"{name}.csv").write_bytes(code_table(result, model.structure.hierarchy).encode())
         trial.recordings[name]["codes"] = result.codes.coarsened(SHOWN_CODES).to_json()
+    history, features = read_json(job.trained[0] / "history.json"), job.store.sequences()
+    save_reference(job.outputs["models"] / activity, trial.recordings, features, job.times, history)
 
 
 def _decode_activity(job: Job) -> dict[str, float]:
@@ -84,6 +89,7 @@ def _decode_activity(job: Job) -> dict[str, float]:
 
 def decode(config: Config, workspace: Workspace, log: Log) -> None:
     root = workspace.root.resolve()
+    times = run_times(read_json(root / "dataset.json"))
     with (
         whole(root / "decoded") as decoded,
         whole(root / "segments") as segments,
@@ -98,6 +104,7 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
                 config,
                 outputs,
                 read_json(root / "recipe.json"),
+                times[activity],
             )
             for activity, entries in read_json(root / "trained" / "index.json").items()
         ]

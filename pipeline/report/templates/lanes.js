@@ -32,10 +32,10 @@ function drawMarks(marks, scale) {
 function drawLane(recording, lane, scale, { unit, onClick }) {
   // Short segments are drawn last, and found first.
   const all = d3.sort(pieces(lane.segments), (piece) => piece.start - piece.stop);
-  const node = element("div", all.map(({ start, stop, value }) => {
+  const node = element("div", all.map(({ start, stop, value, index }) => {
     const { name, colour } = lane.kinds[value];
     const style = { ...spanStyle(scale, start, stop), background: colour, color: inkOn(colour) };
-    return element("span", !lane.thin && element("span", name), { className: "segment", style });
+    return element("span", !lane.thin && element("span", lane.texts?.[index] ?? name), { className: "segment", style });
   }), { className: `lane${lane.thin ? " thin" : ""}`, ariaHidden: "true" });
 
   function pieceAt({ clientX }) {

@@ -6,7 +6,7 @@ const chip = ({ name, colour }) => element("span", name, { className: "chip", st
 function describeOrder({ procedure, steps }) {
   const { kind, order, recordings } = procedure, alike = `two recordings typically line up for ${Math.round(100 * procedure.agreement)}% of their course`;
   const listed = (title, found, count) => found.length > 0 && element("p", [element("b", title), found.map((summary, index) =>
-    [index ? ", " : " ", named(steps[summary.step]), ` (${count(summary)} of ${recordings})`])]);
+    [index ? ", " : " ", named({ ...steps[summary.step], name: `${steps[summary.step].name} (${count(summary)} of ${recordings})` })])]);
   return [
     element("p", {
       ordered: [element("b", "The usual order"), `; ${alike}:`],

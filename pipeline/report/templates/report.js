@@ -14,7 +14,7 @@ function showWarnings({ warnings, recordings }) {
 function showUnusual({ recordings, judged, unit }) {
   const odd = d3.sort(recordings.filter(oddness), (recording) => -oddness(recording));
   const reasons = ({ name, marks }) => [
-    marks.slice(0, 3).map(({ start, text }) => element("div", `At ${rounded(start)} ${unit}: ${text}`)),
+    marks.slice(0, 3).map(({ start, text }) => element("div", `${unit === "s" ? `At ${rounded(start)} s` : `At frame ${start}`}: ${text}`)),
     marks.length > 3 && timeline.link(name, `and ${marks.length - 3} more`)];
   byId("unusual").replaceChildren(element("div", [
     element("p", judged || odd.length ? [element("b", `${odd.length} of ${counted(recordings.length, "recording")} `),

@@ -4,8 +4,8 @@
 // `view` has `recordings` (each with a `name`, an `end` and perhaps a `start`, in the `unit`, and a `note`),
 // `sorts` (a key function by title) and `lanes(recording)`. It may have `marks(recording)` (each with a start, a stop and a
 // text), `beside(recording)` (another recording and its `caption`) and `onClick(recording, piece, lane)`.
-// A lane has `segments`, the `kinds` that their values index, and perhaps a `title` and a `confidence` per
-// segment. A `thin` lane is left out of the legend, the search and the table.
+// A lane has `segments`, the `kinds` that their values index, and perhaps a `title` and a `confidence` and
+// `texts` (in place of names on the bars) per segment. A `thin` lane is left out of the legend, the search and the table.
 const timeline = (() => {
   const PAGE = 12, MOST_ZOOM = Number(byId("zoom").max);
   let view, chosenBefore = "";
@@ -44,7 +44,7 @@ const timeline = (() => {
 
   function drawRecording(recording, scale, caption) {
     const marks = view.marks?.(recording) ?? [];
-    const span = startOf(recording) && `${rounded(startOf(recording))} to ${rounded(recording.end)} ${view.unit}`;
+    const span = startOf(recording) !== 0 && `${rounded(startOf(recording))} to ${rounded(recording.end)} ${view.unit}`;
     const row = (text, drawn) => element("div", [element("div", text, { className: "title" }), drawn], { className: "row" });
     const title = caption ? recording.name : link(recording.name);
     return element("div", [
@@ -61,7 +61,8 @@ const timeline = (() => {
     const scaleOf = (recording) => d3.scaleLinear().domain([startOf(recording), stretch ? recording.end : startOf(recording) + longest]);
     const ownTimes = shown.length && (chosen || new Set(shown.map(startOf)).size === 1);
     const axis = stretch ? d3.scaleLinear().domain([0, 100]) : ownTimes ? scaleOf(shown[0]) : d3.scaleLinear().domain([0, longest]);
-    const ticks = axis.ticks((zoom * byId("timeline").clientWidth) / 130).filter((tick) => axis(tick) < 1 - 0.04 / zoom)
+    const pixels = zoom * Math.min(byId("timeline").clientWidth, 700); // so that the labels fit on paper too
+    const ticks = axis.ticks(pixels / 80).filter((tick) => axis(tick) < 1 - 50 / pixels)
       .map((tick) => element("span", rounded(tick), { style: { left: percent(axis(tick)) } }));
     byId("bars").style.width = percent(zoom);
     byId("bars").classList.toggle("titled", shown.some((recording) => mainLanes(recording).some((lane) => lane.title)));

@@ -13,8 +13,6 @@ from pipeline.segmentation.decoding.viterbi import best_path, best_stops
 from pipeline.segmentation.scores import FrameScores, Structure, pool, step_scores
 from pipeline.segments import Floats, Segments
 
-PARAMS = ("decode", "fifa", "asot.preset")
-
 
 @dataclass(frozen=True)
 class Decoded:
