@@ -1,16 +1,19 @@
 """All stages in one process, without DVC."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from pipeline.commands.finished_run import open_run, private_workspace
 from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
 from pipeline.data.result_tables import GROUP_TABLE, TABLES
+from pipeline.segmentation.effective import note_idle_parameters
 from pipeline.support.errors import UserError
 from pipeline.support.files import files_under, remove
 from pipeline.support.output import OutputFolder
 from pipeline.tracking import Tracker
 from pipeline.workflow import decode, download, evaluate, match, prepare, report, train
+from pipeline.workflow.summary import log_summary
 from pipeline.workflow.workspace import Workspace
 
 STAGES = [module.STAGE for module in (download, prepare, train, decode, match, evaluate, report)]
@@ -49,16 +52,17 @@ def run_pipeline(
     config: Config, out: Path, tracker: Tracker | None, retrain: bool = False
 ) -> Workspace:
     config, workspace = with_data_defaults(config), private_workspace(out, retrain)
+    note_idle_parameters(config)
     inputs = [download.data_folder(config, workspace)] if config.data.root else []
     output = OutputFolder(out, *inputs)
     output.check_replaceable(_results(config, out))
-    with output.locked():
+    with output.locked(), tracker or nullcontext():
         remove(workspace / "run.json")  # written last, so it marks a finished run
         for stage in STAGES:
             stage.run(config, workspace, tracker)
         _publish(config, workspace, output)
         if tracker:
-            report.log_summary(config, workspace, tracker)
+            log_summary(config, workspace, tracker)
         remove(workspace / "report.html")  # the published copy is enough
     return workspace
 
