@@ -52,6 +52,25 @@ class Frame:
         return image
 
 
+def _display_matrix(frame: av.VideoFrame) -> NDArray[np.int32]:
+    """2 × 2: a stored point (x, y), times this, is where a player shows it.
+
+    `frame.rotation` will not do, since it reports a mirror image as a half turn.
+    """
+    stated = frame.side_data.get("DISPLAYMATRIX")
+    if stated is None:
+        return np.eye(2, dtype=np.int32)
+    return np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2]
+
+
+def _upright(image: Image, matrix: NDArray[np.int32]) -> Image:
+    """Turned and mirrored by a display matrix, to the nearest quarter turn."""
+    if abs(matrix[0, 1]) > abs(matrix[0, 0]):
+        image, matrix = image.swapaxes(0, 1), matrix[::-1]
+    across, down = np.where(matrix.diagonal() < 0, -1, 1)
+    return image[::down, ::across].astype(np.uint8, order="C")
+
+
 class Converter:
     """Gives every frame the first one's upright shape, with square pixels."""
 
@@ -61,14 +80,14 @@ class Converter:
             scale = side / min(width, height)
             width, height = (min(n * scale, MAX_ASPECT * side) for n in (width, height))
         self._size = round(width), round(height)
-        self._turns = round(first.rotation / 90)  # anticlockwise
+        self._matrix = _display_matrix(first)
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Image:
         small = self._reformatter.reformat(
             frame, *self._size, "rgb24", interpolation="AREA", threads=1
         )
-        return np.rot90(small.to_ndarray(), self._turns).astype(np.uint8, order="C")
+        return _upright(cast(Image, small.to_ndarray()), self._matrix)
 
 
 @contextmanager

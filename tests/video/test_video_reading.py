@@ -48,6 +48,17 @@ def test_phone_video_is_turned_upright(tmp_path, degrees):
     assert difference(cv2.VideoCapture(str(video)).read()[1][..., ::-1], upright[0]) < 8
 
 
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+@pytest.mark.parametrize(("flip", "axis"), [("hflip", 1), ("vflip", 0)])
+def test_a_mirrored_video_is_shown_as_a_player_shows_it(tmp_path, degrees, flip, axis):
+    stored = sliding(2)
+    video = encode(
+        tmp_path / "a.mp4", stored, prepare=lambda s: s.set_display_rotation(degrees, **{flip: True})
+    )
+    shown = np.flip(np.rot90(stored[0], degrees // 90), axis)  # FFmpeg turns first
+    assert difference(next(read_frames(video)).image, shown) < 8
+
+
 def test_odd_grey_thin_and_anamorphic_frames_get_a_usable_shape(tmp_path):
     def shape(height, width, **options):
         video = encode(tmp_path / "a.mkv", sliding(1, height=height, width=width), **options)
