@@ -14,39 +14,44 @@ import torch
 from torch.nn.functional import dropout1d
 
 from benchmarks.localize_reference import PlainCmcs
-from benchmarks.localize_stretches import FPS, read_stretches, split
+from benchmarks.localize_stretches import read_stretches, split
+from pipeline.localization.batches import Batch
 from pipeline.localization.config import Config
-from pipeline.localization.localizer import Localizer, Recording
+from pipeline.localization.examples import Example, Recording, draws
+from pipeline.localization.localizer import Localizer
 from pipeline.localization.losses import total_loss
-from pipeline.localization.training import Example, Modality, draws
+from pipeline.localization.training import Modality, train_network
 from pipeline.support.threads import one_thread
 
 UPDATES, ROUNDS = 40, 3
 
 
-def loop(recordings, tags, model, plain):
+def batched(examples, model):
+    modality = Modality(slice(None), model.mean, model.scale)
+    train_network(examples, len(model.labels), modality, model.config, "cpu")
+
+
+def loop(examples, model, plain):
     """One recording at a time, with plain layers or with the product's own network."""
-    train, stream = model.config.train, Modality(slice(None), model.mean, model.scale)
-    examples = [
-        Example(recording.features, [model.labels.index(label) for label in found])
-        for recording, found in zip(recordings, tags, strict=True)
-    ]
+    train = model.config.train
     network = PlainCmcs(model.networks[0]) if plain else model.networks[0].requires_grad_()
     optimiser = torch.optim.Adam(
         network.parameters(), train.learning_rate, weight_decay=train.weight_decay, fused=True
     )
-    for drawn, targets in draws(examples, len(model.labels) + 1, model.config):
+    for draw in draws(examples, model.config):
         optimiser.zero_grad()
-        for snippets, target in zip(drawn, torch.from_numpy(targets), strict=True):
+        for index, phase in zip(*draw, strict=True):
+            snippets = examples[index].features[phase :: model.config.stride]
+            features = torch.from_numpy((snippets - model.mean) / model.scale).T
+            target = torch.zeros(len(model.labels) + 1)
+            target[examples[index].classes] = 1
             if plain:
-                features = torch.from_numpy((snippets - model.mean) / model.scale).T
                 classification, diversity, norm = network(
                     dropout1d(features, train.dropout), target
                 )
                 loss = classification + train.diversity * diversity + train.norm * norm
             else:
-                gain = dropout1d(torch.ones(len(model.mean), 1), train.dropout).T.numpy()
-                batch = stream.batch([snippets], "cpu", gain)
+                batch = Batch.of([dropout1d(features, train.dropout).T.numpy()], "cpu")
                 loss = total_loss(network(batch), batch, target[None], train)
             loss.backward()
         optimiser.step()
@@ -61,24 +66,28 @@ def milliseconds(work, *arguments):
 def compare(name, recordings, tags):
     config = Config().updated({"train.updates": UPDATES, "train.device": "cpu"})
     model, _ = Localizer.train(recordings, tags, config)
+    examples = [
+        Example(recording.features, [model.labels.index(label) for label in found])
+        for recording, found in zip(recordings, tags, strict=True)
+    ]
     rounds = [
         [
-            milliseconds(Localizer.train, recordings, tags, config),
-            milliseconds(loop, recordings, tags, model, True),
-            milliseconds(loop, recordings, tags, model, False),
+            milliseconds(batched, examples, model),
+            milliseconds(loop, examples, model, True),
+            milliseconds(loop, examples, model, False),
         ]
         for _ in range(ROUNDS)
     ]
-    batched, *loops = np.median(rounds, axis=0)
-    cells = [f"{batched:.1f}", *(f"{time:.1f} ({time / batched:.1f}×)" for time in loops)]
+    together, *loops = np.median(rounds, axis=0)
+    cells = [f"{together:.1f}", *(f"{time:.1f} ({time / together:.1f}×)" for time in loops)]
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def main(root):
     print("| CPU ms an update | Batched | Loop, plain layers | Loop, same network |")
     print("|---|---|---|---|")
-    for name in FPS:
-        train, _ = split(read_stretches(root / name))
+    for name in ("hapt", "salads-cnn"):
+        train, _ = split(read_stretches(root / name)[0])
         compare(f"`{name}`", [s.recording for s in train], [s.tags for s in train])
     rng = np.random.default_rng(0)
     wide = [

@@ -58,7 +58,7 @@ def predict(
 ) -> None:
     """Find the actions in recordings.
 
-    It writes a table, ActivityNet's JSON and a page of timelines.
+    It writes the detections, a page of timelines, tag probabilities and frame scores.
     """
     values = parse_settings(settings or [])
     from pipeline.localization.workflow import predict_files

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.segments import Floats
+from pipeline.segments import Floats, Ints
 
 BLOCK = 16  # snippets
 
@@ -25,20 +25,29 @@ class Batch:
     membership: Tensor  # (blocks, recordings), the same as ones and zeros
 
     @classmethod
-    def of(cls, recordings: Sequence[Floats], device: str) -> Self:
+    def gathered(cls, frames: Tensor, firsts: Ints, counts: Ints, stride: int) -> Self:
+        """Each recording is `counts` rows of (frames, width), `stride` apart from its first.
+
+        The batch is put together on the device of `frames`, from three numbers for each block.
+        """
         # At least one snippet of padding keeps the convolution from reaching the next recording.
-        blocks = [len(recording) // BLOCK + 1 for recording in recordings]
-        features = np.zeros((sum(blocks) * BLOCK, recordings[0].shape[1]), np.float32)
-        mask = np.zeros(len(features), np.float32)
-        start = 0
-        for recording, count in zip(recordings, blocks, strict=True):
-            features[start : start + len(recording)] = recording
-            mask[start : start + len(recording)] = 1
-            start += count * BLOCK
-        owners = np.repeat(np.arange(len(recordings)), blocks)
-        membership = np.eye(len(recordings), dtype=np.float32)[owners]
-        arrays = features.reshape(len(owners), BLOCK, -1), mask, owners, membership
-        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+        blocks = counts // BLOCK + 1
+        owner = np.repeat(np.arange(len(counts)), blocks)
+        before = (np.arange(len(owner)) - (blocks.cumsum() - blocks)[owner]) * BLOCK
+        table = np.stack([owner, firsts[owner] + before * stride, counts[owner] - before])
+        owners, starts, remaining = torch.from_numpy(table).to(frames.device)
+        places = torch.arange(BLOCK, device=frames.device)
+        mask = places < remaining[:, None]
+        rows = (starts[:, None] + places * stride) * mask
+        features = frames.index_select(0, rows.flatten()).unflatten(0, (-1, BLOCK))
+        membership = owners[:, None] == torch.arange(len(counts), device=frames.device)
+        return cls(features, mask.flatten().float(), owners, membership.float())
+
+    @classmethod
+    def of(cls, recordings: Sequence[Floats], device: str) -> Self:
+        counts = np.array([len(recording) for recording in recordings])
+        frames = torch.from_numpy(np.concatenate(recordings, dtype=np.float32)).to(device)
+        return cls.gathered(frames, counts.cumsum() - counts, counts, 1)
 
     def total(self, values: Tensor) -> Tensor:
         """Sum (..., time) to (..., recordings). The values must be zero on padding."""

@@ -32,6 +32,7 @@ class Network(Parameters):
     embedding: int = parameter(32, integer(1, 4096))
     hidden: int = parameter(16, integer(1, 1024))
     stride: int | None = parameter(None, optional(integer(1, MAX_STRIDE)))  # frames to a snippet
+    duration: int | None = parameter(None, optional(integer(1)))  # frames of a usual action
     fusion: str = parameter("early", choice("early", "late", "first", "second"))
     split: int | None = parameter(None, optional(integer(1)))  # features of the first stream
 
@@ -51,9 +52,15 @@ class Train(OnDevice):
 
 @dataclass(frozen=True)
 class Detect(Parameters):
+    method: str = parameter("hmm", choice("hmm", "threshold"))
     presence: float = parameter(0.05, number(0, 1))
     threshold: float = parameter(1, number(0, 100))
-    dilation: float = parameter(1.25, number(0, 1000))  # in snippets
+    dilation: float | None = parameter(None, optional(number(0, 1000)))  # in snippets
+
+    def completed(self) -> "Detect":
+        """Only a plain threshold gives runs that need to be widened and joined."""
+        usual = 1.25 if self.method == "threshold" else 0
+        return self.updated({"dilation": usual}) if self.dilation is None else self
 
 
 @dataclass(frozen=True)
@@ -65,10 +72,15 @@ class Config(Parameters):
     train: Train = field(default_factory=Train)
     detect: Detect = field(default_factory=Detect)
 
-    # Training fills in these two where they are empty, and the model keeps its choice.
+    # Training fills in these where they are empty, and the model keeps its choice.
     @property
     def stride(self) -> int:
         return self.model.stride or 1
+
+    @property
+    def duration(self) -> float:
+        """In snippets."""
+        return max(2, (self.model.duration or 0) / self.stride)
 
     @property
     def updates(self) -> int:

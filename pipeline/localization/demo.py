@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.localization.intervals import Interval
+from pipeline.report.data_title import SYNTHETIC
 from pipeline.segments import Floats, Ints
 from pipeline.support.files import csv_text, write_text
 
@@ -57,6 +58,7 @@ def write_demo(root: Path) -> None:
     train, test = made[:TRAIN], made[TRAIN:]
     for part, items in (("train", train), ("test", test)):
         (root / part).mkdir(parents=True)
+        (root / part / SYNTHETIC).touch()
         for item in items:
             np.save(root / part / f"{item.name}.npy", item.features)
     tags = [(item.name, item.label) for item in train]

@@ -1,22 +1,26 @@
-"""From a class's scores over time to detections with outer-inner confidence."""
+"""From a class's scores over time to detections, each with a confidence."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
 from pipeline.localization.config import Detect
+from pipeline.localization.snippets import snippet_frames
 from pipeline.segments import Floats, Ints
 
 # A row of video features covers many pictures, so boundaries are placed between rows too.
 TICKS = 16  # to a snippet
 SURROUNDINGS = 0.25  # of a detection's length, on each side
 PRESENCE_WEIGHT = 0.25
+PEAK_SHARE = 0.4  # of the highest score nearby, down to which a detection reaches
 
 
-def snippet_frames(frames: int, stride: int) -> slice:
-    """The middle frame of each snippet."""
-    return slice(min(stride, frames) // 2, None, stride)
+class Detection(NamedTuple):
+    start: float  # in frames
+    end: float
+    confidence: float
 
 
 def rescaled(scores: Floats) -> Floats:
@@ -36,18 +40,49 @@ def contrast(curve: Floats, starts: Ints, stops: Ints) -> Floats:
     )
 
 
-def find_intervals(
-    scores: Floats, presence: float, frames: int, stride: int, detect: Detect
-) -> Iterator[tuple[float, float, float]]:
-    """(start, end, confidence) in frames, from one class's score at each snippet."""
+def _finer(scores: Floats, frames: int, stride: int) -> Floats:
+    """The scores at every tick."""
     tick = stride / TICKS
     centres = np.arange(frames)[snippet_frames(frames, stride)] + 0.5
-    times = (np.arange(np.ceil(frames / tick)) + 0.5) * tick
-    curve = np.interp(times, centres, rescaled(scores))
-    marks = (curve > detect.threshold * curve.mean()) | (curve.min() == 1)
-    reach = int(detect.dilation * TICKS) // 2
+    return np.interp((np.arange(np.ceil(frames / tick)) + 0.5) * tick, centres, scores)
+
+
+def _runs(marks: NDArray[np.bool_], detect: Detect) -> tuple[Ints, Ints]:
+    """The starts and the stops, in ticks."""
+    reach = int((detect.dilation or 0) * TICKS) // 2
     marks = maximum_filter1d(marks, 2 * reach + 1)
-    starts, stops = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2).T
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def _in_frames(
+    starts: Ints, stops: Ints, confidences: Floats, frames: int, stride: int
+) -> list[Detection]:
+    edges = np.minimum(np.array([starts, stops]) * stride / TICKS, frames)
+    return [Detection(*row) for row in np.column_stack([*edges, confidences]).tolist()]
+
+
+def above_mean(
+    scores: Floats, presence: float, frames: int, stride: int, detect: Detect
+) -> list[Detection]:
+    """The published rule, on one class's score at each snippet, with outer-inner confidence."""
+    curve = _finer(rescaled(scores), frames, stride)
+    starts, stops = _runs((curve > detect.threshold * curve.mean()) | (curve.min() == 1), detect)
     confidences = contrast(curve, starts, stops) + PRESENCE_WEIGHT * presence
-    ends = np.minimum(stops * tick, frames)
-    return zip((starts * tick).tolist(), ends.tolist(), confidences.tolist(), strict=True)
+    return _in_frames(starts, stops, confidences, frames, stride)
+
+
+def around_peaks(
+    scores: Floats, duration: float, frames: int, stride: int, detect: Detect
+) -> list[Detection]:
+    """Runs around the peaks of one class's probability. Only what is nearby matters, so the rest
+    of the recording may be of any length. `duration` is a usual action's, in snippets."""
+    curve, usual = _finer(scores, frames, stride), round(duration * TICKS)
+    peaks = maximum_filter1d(curve, 2 * usual + 1, mode="nearest")
+    marks = (curve > detect.threshold * PEAK_SHARE * peaks) & (peaks > detect.presence)
+    starts, stops = _runs(marks, detect)
+    likely, sums = (np.append(0, values.cumsum()) for values in (curve > detect.presence, curve))
+    lengths, kept = stops - starts, likely[stops] > likely[starts]
+    # A run that is much shorter than the usual action is more often noise.
+    confidences = (sums[stops] - sums[starts]) / lengths * np.sqrt(np.minimum(1, lengths / usual))
+    return _in_frames(starts[kept], stops[kept], confidences[kept], frames, stride)

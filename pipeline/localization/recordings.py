@@ -1,17 +1,18 @@
 """Read the recordings of a data folder, with their rates and motion. Labels are never read."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pipeline.data.config import Data, Reading
-from pipeline.data.features.reader import clean, read_table
+from pipeline.data.features.in_memory import read_in_memory
 from pipeline.data.features.unlabelled import Unlabelled
 from pipeline.data.layout import SUFFIXES, find_layout
-from pipeline.localization.localizer import Recording
+from pipeline.data.time_axis import TimeAxis
+from pipeline.localization.examples import Recording
 from pipeline.segments import Floats
 from pipeline.support.console import note, note_names
 from pipeline.support.errors import UserError, reading
@@ -48,9 +49,9 @@ def _motion(features: Path, frames: int, data: Reading) -> Floats | None:
     path = (home.with_name("motion") / features.absolute().relative_to(home)).with_suffix(".npy")
     if not path.is_file():
         return None
-    values = read_table(path, data).values.reshape(-1, 1)
     with reading(path, "extract the recording again"):
-        motion = clean(values, Reading())[0][:: data.samples_a_frame, 0]
+        (values,) = read_in_memory([np.load(path).reshape(-1, 1)], Reading()).features
+        motion = values[:: data.samples_a_frame, 0]
         if len(motion) != frames:
             raise UserError(
                 f"has {len(motion)} values for {frames} frames; extract the recording again"
@@ -58,15 +59,13 @@ def _motion(features: Path, frames: int, data: Reading) -> Floats | None:
     return motion
 
 
-def recordings_of(
-    read: Unlabelled, files: Mapping[str, Path], data: Reading, with_motion: bool
-) -> list[Recording]:
+def recordings_of(read: Unlabelled, data: Reading, with_motion: bool) -> list[Recording]:
     return [
         Recording(
             name,
             features,
-            read.fps.get(name),
-            _motion(files[name], len(features), data) if with_motion else None,
+            read.times.get(name),
+            _motion(read.files[name], len(features), data) if with_motion else None,
         )
         for name, features in read.features.items()
     ]
@@ -82,4 +81,5 @@ def with_rates(recordings: Sequence[Recording], trained_fps: float | None) -> li
         raise UserError(f"{unknown[0]} has no frame rate while others do; set data.fps")
     if known and trained_fps and np.abs(np.log2(np.divide(known, trained_fps))).max() >= 1:
         note(f"Some recordings are far from the {trained_fps:g} frames a second of training")
-    return [replace(recording, fps=recording.fps or trained_fps) for recording in recordings]
+    usual = TimeAxis(trained_fps) if trained_fps else None
+    return [replace(recording, times=recording.times or usual) for recording in recordings]

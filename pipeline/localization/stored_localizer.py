@@ -36,7 +36,9 @@ class SavedModel:
     def load(cls, folder: Path) -> Self:
         description, weights = load_model_files(folder, KIND)
         with reading(folder, "copy or train the model again"):
-            config, columns = Config().updated(description["params"]), description["columns"]
+            # A model that names no method is of the first release, which had only this one.
+            config = Config().updated({"detect.method": "threshold"} | description["params"])
+            columns = description["columns"]
             localizer = Localizer.from_weights(description["labels"], config, weights)
             recipe = columns.pop("recipe")
             return cls(localizer, Columns(**columns), recipe, description["fps"])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, islice
 
 import numpy as np
 import torch
@@ -10,25 +9,14 @@ from torch import Tensor
 
 from pipeline.localization.batches import Batch
 from pipeline.localization.config import Config
+from pipeline.localization.examples import Draw, Example, draws
 from pipeline.localization.losses import total_loss
 from pipeline.localization.network import Cmcs
 from pipeline.nn.training_loop import Optimiser, run_updates, stepped
 from pipeline.segments import Floats, Ints, Segments
 
 PASS_SNIPPETS = 2**14  # bounds the memory of an update
-
-
-@dataclass(frozen=True)
-class Example:
-    features: Floats  # (frames, width), as stored
-    classes: list[int]
-    frames: Ints | None = None  # a hard negative keeps only these
-
-    def snippets(self, stride: int, rng: np.random.Generator) -> Floats:
-        """Every `stride`th frame, from a random phase."""
-        length = len(self.features if self.frames is None else self.frames)
-        chosen = slice(rng.integers(min(stride, length)), None, stride)
-        return self.features[chosen if self.frames is None else self.frames[chosen]]
+HOST_BYTES = 2**27  # on a CPU, larger features stay mapped from their file
 
 
 @dataclass(frozen=True)
@@ -39,63 +27,83 @@ class Modality:
     mean: Floats
     scale: Floats
 
-    def batch(self, recordings: Sequence[Floats], device: str, gain: Floats | int = 1) -> Batch:
-        """Standardised features, times a `gain` for each recording and column."""
-        batch = Batch.of([recording[:, self.columns] for recording in recordings], device)
-        factors = np.broadcast_to(gain / self.scale, (len(recordings), len(self.scale)))
-        mean, factor = (
-            torch.tensor(values, dtype=torch.float32, device=device)
-            for values in (self.mean, factors)
-        )
-        batch.features.sub_(mean).mul_(factor[batch.owners, None])
-        return batch
+    def standardised(self, features: Floats) -> Floats:
+        values = features[:, self.columns] - self.mean
+        values /= self.scale
+        return values
 
 
-def draws(
-    examples: Sequence[Example], classes: int, config: Config
-) -> Iterator[tuple[list[Floats], Floats]]:
-    """The snippets and multi-hot tags of each update, in shuffled passes over the examples."""
-    rng = np.random.default_rng(config.seed)
-    order = chain.from_iterable(rng.permutation(len(examples)) for _ in count())
-    size = min(config.train.batch, len(examples))
-    for _ in range(config.updates):
-        drawn = [examples[index] for index in islice(order, size)]
-        tags = np.zeros((len(drawn), classes), np.float32)
-        for row, example in zip(tags, drawn, strict=True):
-            row[example.classes] = 1
-        yield [example.snippets(config.stride, rng) for example in drawn], tags
+def _room(device: str) -> int:
+    """The bytes that features may take up on a device."""
+    return torch.cuda.mem_get_info(device)[0] // 2 if device.startswith("cuda") else HOST_BYTES
 
 
-def _passes(snippets: Sequence[Floats]) -> list[slice]:
+class Corpus:
+    """Makes batches. Features that fit the device are copied to it once, and gathered there."""
+
+    def __init__(
+        self, examples: Sequence[Example], modality: Modality, stride: int, device: str
+    ) -> None:
+        self._examples, self._modality = examples, modality
+        self._stride, self._device = stride, device
+        self._lengths = np.array([example.length for example in examples])
+        self._firsts = self._lengths.cumsum() - self._lengths
+        self._frames: Tensor | None = None
+        shape = int(self._lengths.sum()), len(modality.mean)
+        if 4 * shape[0] * shape[1] <= _room(device):
+            self._frames = torch.empty(shape, device=device)
+            for first, example in zip(self._firsts, examples, strict=True):
+                own = modality.standardised(example.kept_features())
+                self._frames[first : first + len(own)].copy_(torch.from_numpy(own))
+
+    def snippet_counts(self, draw: Draw) -> Ints:
+        return -((draw.phases - self._lengths[draw.examples]) // self._stride)
+
+    def batch(self, draw: Draw) -> Batch:
+        if self._frames is not None:
+            firsts = self._firsts[draw.examples] + draw.phases
+            return Batch.gathered(self._frames, firsts, self.snippet_counts(draw), self._stride)
+        snippets = [
+            self._examples[index].kept_features(slice(phase, None, self._stride))
+            for index, phase in zip(*draw, strict=True)
+        ]
+        return Batch.of([self._modality.standardised(own) for own in snippets], self._device)
+
+
+def _passes(sizes: Ints) -> list[slice]:
     """A large update is made in several batches, whose gradients add up."""
-    sizes = np.array([len(recording) for recording in snippets])
     passes = Segments.from_frames((sizes.cumsum() - sizes) // PASS_SNIPPETS)
     return [slice(start, stop) for start, stop, _ in passes.rows()]
 
 
 def train_network(
-    examples: Sequence[Example], labels: int, stream: Modality, config: Config, device: str
+    examples: Sequence[Example], labels: int, modality: Modality, config: Config, device: str
 ) -> tuple[Cmcs, dict[int, float]]:
     """The network, and the curve of a recording's mean loss."""
-    train, width = config.train, len(stream.mean)
+    train, width = config.train, len(modality.mean)
     generator = torch.Generator().manual_seed(config.seed)
     network = Cmcs(width, labels, config.model, generator).to(device)
     rate = stepped(train.learning_rate, [round(train.slow_after * config.updates)])
     optimiser = Optimiser(network, rate, decay=train.weight_decay)
+    corpus = Corpus(examples, modality, config.stride, device)
 
-    def losses(snippets: list[Floats], tags: Floats) -> Iterator[Tensor]:
+    def losses(draw: Draw) -> Iterator[Tensor]:
+        tags = torch.zeros(len(draw.examples), labels + 1)
+        for row, index in zip(tags.numpy(), draw.examples, strict=True):
+            row[examples[index].classes] = 1
         # Dropout takes whole channels, the same ones throughout a recording.
-        kept = torch.rand(len(snippets), width, generator=generator).numpy() >= train.dropout
-        targets = torch.from_numpy(tags).to(device)
-        for part in _passes(snippets):
-            batch = stream.batch(snippets[part], device, kept[part] / (1 - train.dropout))
+        kept = torch.rand(len(tags), width, generator=generator) >= train.dropout
+        tags, gains = tags.to(device), kept.to(device) / (1 - train.dropout)
+        for part in _passes(corpus.snippet_counts(draw)):
+            batch = corpus.batch(Draw(draw.examples[part], draw.phases[part]))
+            batch.features.mul_(gains[part][batch.owners, None])
             # The sum, not the mean: the published weight decay is set against it.
-            yield total_loss(network(batch), batch, targets[part], train).sum()
+            yield total_loss(network(batch), batch, tags[part], train).sum()
 
     curve = run_updates(
         optimiser,
-        lambda drawn: optimiser.step(losses(*drawn)) / len(drawn[0]),
-        draws(examples, labels + 1, config),
+        lambda draw: optimiser.step(losses(draw)) / len(draw.examples),
+        draws(examples, config),
         config.updates,
         "Training",
         f"lower train.learning_rate from {train.learning_rate}",

@@ -1,6 +1,6 @@
 """Train and predict on files. The commands and the DVC stages both call these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,9 @@ from pipeline.data.features.unlabelled import read_unlabelled
 from pipeline.data.labels.labelled import read_mapping
 from pipeline.localization import exports
 from pipeline.localization.config import EXPERIMENT, Config
-from pipeline.localization.localizer import Localizer, usual_fps
+from pipeline.localization.examples import Recording
+from pipeline.localization.localizer import Localizer
+from pipeline.localization.preparation import usual_fps
 from pipeline.localization.recordings import (
     find_recordings,
     recordings_of,
@@ -17,16 +19,26 @@ from pipeline.localization.recordings import (
 )
 from pipeline.localization.stored_localizer import TRAINING, SavedModel
 from pipeline.localization.tags import read_tags
+from pipeline.report.data_title import data_title
 from pipeline.support.console import note, note_names, track
 from pipeline.support.errors import UserError
 from pipeline.support.files import csv_text
 from pipeline.support.model_files import MODEL_FILES
-from pipeline.support.output import OutputFolder
+from pipeline.support.output import Content, OutputFolder
 from pipeline.support.resources import Workers
 from pipeline.support.threads import one_thread
 from pipeline.tracking import Tracker, tracked
 
-PREDICTING = ("detect", "data.fps", "data.frames_in", "data.empty_rows")
+ACTING_IN_TRAINING = tuple(key for key in TRAINING if key != "detect")
+PREDICTING = (
+    "detect",
+    "data.fps",
+    "data.frames_in",
+    "data.empty_rows",
+    "data.time",
+    "data.time_unit",
+    "data.split_by",
+)
 
 
 def train_files(
@@ -37,17 +49,17 @@ def train_files(
         raise UserError(f"{tags_file} does not exist; give a table of recordings and labels")
     (files, mapping), output = find_recordings(data, tags_file), OutputFolder(out, data)
     output.check_replaceable([*MODEL_FILES, "loss.csv"])
-    params = config.flat(*TRAINING) | {"paths.train": data, "paths.tags": tags_file}
+    params = config.flat(*ACTING_IN_TRAINING) | {"paths.train": data, "paths.tags": tags_file}
     with (
         output.locked(),
         output.scratch() as scratch,
         tracked(tracker, EXPERIMENT, "train", params) as log,
     ):
         classes = filter(None, read_mapping(mapping).values()) if mapping else ()
-        tags = read_tags(tags_file, config.tags, files, classes)
-        files = {name: path for name, path in files.items() if name in tags}
         read = read_unlabelled(files, config.data, scratch, None, Workers().workers)
-        tagged = recordings_of(read, files, config.data, config.train.hard_negatives)
+        tags = read_tags(tags_file, config.tags, read.features, classes)
+        read = replace(read, features={k: v for k, v in read.features.items() if k in tags})
+        tagged = recordings_of(read, config.data, config.train.hard_negatives)
         localizer, history = Localizer.train(tagged, [tags[r.name] for r in tagged], config)
         if config.train.hard_negatives:
             source = "optical flow" if tagged[0].motion is not None else "frame-to-frame change"
@@ -56,6 +68,7 @@ def train_files(
         model = SavedModel(localizer, read.columns, read.recipe, usual_fps(tagged))
         curve = [(at, round(loss, 5)) for at, loss in history.losses.items()]
         output.write(model.files() | {"loss.csv": csv_text(["update", "loss"], curve).encode()})
+        log.params |= localizer.config.flat(*ACTING_IN_TRAINING)
         log.curves["training_loss"] = [loss for _, loss in curve]
         log.artifacts += [out / name for name in MODEL_FILES]
         log.metrics |= {
@@ -69,13 +82,39 @@ def train_files(
     return log.metrics
 
 
+def _predicted(
+    localizer: Localizer, recordings: Sequence[Recording], title: str, scores_file: Path
+) -> tuple[exports.Detections, dict[str, Content]]:
+    """The detections, and the files to write. The scores go to their file as they come."""
+    found, presences = {}, {}
+    with one_thread(), scores_file.open("w", encoding="utf-8", newline="") as table:
+        table.write(exports.score_header(localizer.labels))
+        for recording in track(recordings, "Predicting"):
+            scores = localizer.scores(recording)
+            table.write(exports.score_rows(recording, scores.snippets, localizer.config.stride))
+            found[recording.name] = localizer.detect(recording, scores)
+            presences[recording.name] = scores.presence
+    files = exports.exported(recordings, found, presences, localizer.labels, title)
+    return found, {**files, exports.SCORES: scores_file}
+
+
+def _check_method(model: Path, localizer: Localizer) -> None:
+    if localizer.smoother is None:
+        old = f"{model} is from an earlier version and has no HMM"
+        if localizer.config.detect.method == "hmm":
+            raise UserError(f"{old}; train it again, or set detect.method=threshold")
+        note(f"{old}; train it again, or it misses labels in recordings that hold many")
+
+
 def predict_files(
     model: Path, data: Path, out: Path, settings: Mapping[str, Any], tracker: Tracker | None
 ) -> str:
     """Write the detections to `out`, and return a line that sums them up."""
     saved = SavedModel.load(model)
     config = saved.localizer.config.adjusted(settings, PREDICTING)
+    config = replace(config, detect=config.detect.completed())
     localizer, (files, _) = replace(saved.localizer, config=config), find_recordings(data)
+    _check_method(model, localizer)
     output = OutputFolder(out, data)
     output.check_replaceable(exports.FILES)
     params = config.flat() | {"model": model, "paths.test": data}
@@ -87,12 +126,13 @@ def predict_files(
         read = read_unlabelled(files, config.data, scratch, saved.columns, Workers().workers)
         changed = [k for k, value in read.recipe.items() if saved.recipe.get(k, value) != value]
         note_names({"These features were not made as in training; they differ in": changed})
-        recordings = with_rates(recordings_of(read, files, config.data, False), saved.fps)
-        with one_thread():
-            found = {r.name: localizer.detect(r) for r in track(recordings, "Predicting")}
+        recordings = with_rates(recordings_of(read, config.data, False), saved.fps)
+        title = data_title([data])
+        found, results = _predicted(localizer, recordings, title, scratch / exports.SCORES)
         note_names({"No detection in": [name for name in found if not found[name]]})
-        output.write(exports.exported(recordings, found, localizer.labels))
+        output.write(results)
         count = sum(map(len, found.values()))
         log.metrics |= {"recordings": len(found), "detections": count}
-        log.artifacts.append(out / exports.FILES[0])
+        log.tags["data"] = title
+        log.artifacts += [out / name for name in (exports.TABLE, exports.TAGS, exports.PAGE)]
     return f"{count} detection(s) in {len(found)} recording(s), in {exports.unit_of(recordings)}"

@@ -10,6 +10,12 @@ data:
   fps: null
   frames_in: auto
   empty_rows: ask
+  columns: null
+  time: null
+  time_unit: auto
+  split_by: null
+  pose: auto
+  min_confidence: 0.5
   window: null
   hop: 10
 tags:
@@ -20,6 +26,7 @@ model:
   embedding: 32
   hidden: 16
   stride: null
+  duration: null
   fusion: early
   split: null
 train:
@@ -34,9 +41,10 @@ train:
   hard_negatives: false
   device: auto
 detect:
+  method: hmm
   presence: 0.05
   threshold: 1
-  dilation: 1.25
+  dilation: null
 evaluate:
   protocol: thumos14
   subset: null

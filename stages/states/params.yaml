@@ -7,6 +7,12 @@ data:
   fps: null
   frames_in: auto
   empty_rows: ask
+  columns: null
+  time: null
+  time_unit: auto
+  split_by: null
+  pose: auto
+  min_confidence: 0.5
   window: null
   hop: 10
 clips:

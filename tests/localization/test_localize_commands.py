@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 from helpers import contents
 
-from benchmarks import localize_accuracy, localize_stretches
+from benchmarks import localize_accuracy
 from pipeline.localization.config import Config, Tags
 from pipeline.localization.demo import WIDTH, write_demo
-from pipeline.localization.localizer import Localizer
 from pipeline.localization.tags import read_tags
 from pipeline.support.errors import UserError
 
@@ -53,6 +52,15 @@ def test_train_predict_and_evaluate(train, localize, demo):
     ]
     assert outputs[0] == outputs[1] and json.loads(outputs[0])["map@0.3"] > 90
     assert "mAP" in localize("evaluate", "annotations.csv", "found", "--fps", 2).stdout
+
+    tags, scores = pd.read_csv("found/tag_probabilities.csv"), pd.read_csv("found/frame_scores.csv")
+    truth = pd.read_csv("annotations.csv").set_index("recording")
+    likeliest = tags.sort_values("probability").groupby("recording").label.last()
+    assert likeliest.to_dict() == truth.label.to_dict()
+    assert list(scores) == ["recording", "frame", "time", "jump", "throw"]
+    assert (scores.time == scores.frame / 2).all()
+    peaks = scores.groupby("recording")[["jump", "throw"]].max().stack()
+    assert peaks.tolist() == pytest.approx(tags.probability.tolist(), abs=1e-4)
 
     localize("predict", "model", "test", "--out", "fast", settings=["data.fps=4"])
     faster = pd.read_csv("fast/detections.csv")
@@ -191,23 +199,35 @@ def test_the_page_draws_searches_and_keeps_names_as_text(train, localize, demo, 
     assert set(table["label"]) == {f"'{label}", "throw"}
     page = open_page("found/timeline.html")
     assert label in page.inner_text("#actions") and not page.locator("img").count()
-    assert label in page.locator("#timeline .ytick").all_text_contents()
+    assert page.inner_text("h1") == "Detected actions in test (synthetic)"
+    assert label in page.locator("#timeline .title").all_text_contents()
     page.fill("#search", "throw")
-    assert page.inner_text("#page") == "1–8 of 8"
-    bars = page.locator("#timeline .bars .point")
-    assert bars.count() == 8 + (table["label"] == "throw").sum()
+    throws = table[table.recording.isin(table.query("label == 'throw'").recording)]
+    assert page.inner_text("#page").endswith(f"of {throws.recording.nunique()}")
+    bars = page.locator("#timeline .lane:not(.thin) .segment")
+    assert f"{throws.confidence.iloc[0]:.2f}" in bars.all_text_contents()
     page.fill("#hidden-share", "95")
-    assert page.inner_text("#shown").startswith(f"showing {np.ceil(len(table) / 20):.0f} of")
-    assert bars.count() < 8
-
-
-@pytest.mark.parametrize("name", localize_stretches.FPS)
-def test_on_people_left_out_it_doubles_the_whole_stretch_baseline(shared, name):
-    train, test = localize_stretches.split(localize_stretches.read_stretches(shared / name))
-    config = Config().updated({"train.updates": 200})
-    model, _ = Localizer.train([s.recording for s in train], [s.tags for s in train], config)
-    found, baseline = (
-        localize_accuracy.score(detect, model, test)[4]
-        for detect in (Localizer.detect, localize_accuracy.whole_stretch)
+    kept = table.confidence.nlargest(int(np.ceil(len(table) / 20)))
+    assert page.inner_text("#shown") == (
+        f"showing {len(kept)} of {len(table)} detections, "
+        f"with a confidence of {kept.min():.2f} or more"
     )
-    assert found > max(2 * baseline, 15)
+    assert bars.count() <= len(kept)
+
+
+def test_detections_keep_the_times_of_the_file(train, localize, demo):
+    train("data.fps=2")
+    table = pd.DataFrame(np.load("test/recording_30.npy")).add_prefix("x")
+    for start in (0, 100):
+        table.set_index(start + table.index / 2).to_csv(f"{start}.csv", index_label="seconds")
+        localize("predict", "model", f"{start}.csv", "--out", start)
+    early, late = (pd.read_csv(f"{n}/detections.csv")[["start", "end"]] for n in (0, 100))
+    assert len(early) and np.allclose(late - early, 100)
+
+
+@pytest.mark.parametrize("name", ["salads-cnn", "suturing"])
+def test_on_people_left_out_it_doubles_the_baseline_on_stretches_and_uncut(shared, name):
+    config = Config().updated({"train.updates": 200})
+    baseline, _, stretches, _, uncut = localize_accuracy.compare(shared / name, config)
+    assert stretches[0] > 2 * baseline[0] and uncut[0] > stretches[0] - 6
+    assert stretches[1] < 3

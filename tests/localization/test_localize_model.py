@@ -7,11 +7,13 @@ import pytest
 import torch
 
 from benchmarks.localize_reference import PlainCmcs
-from pipeline.localization import demo, localizer, training
+from pipeline.data.time_axis import TimeAxis
+from pipeline.localization import demo, preparation, training
 from pipeline.localization.batches import Batch
 from pipeline.localization.config import Config, Detect, Network, Train
-from pipeline.localization.detection import contrast, find_intervals
-from pipeline.localization.localizer import Localizer, Recording
+from pipeline.localization.detection import above_mean, contrast
+from pipeline.localization.examples import Draw, Example, Recording
+from pipeline.localization.localizer import Localizer
 from pipeline.localization.losses import classification_loss, diversity_loss, norm_loss, total_loss
 from pipeline.localization.negatives import frame_change, still_frames
 from pipeline.localization.network import Cmcs
@@ -106,6 +108,34 @@ def test_an_update_in_several_passes_is_the_same_update(monkeypatch):
     assert trained(train__updates=3)[1].losses == pytest.approx(whole, rel=1e-4)
 
 
+def test_batches_gathered_on_the_device_equal_those_read_from_the_file(monkeypatch):
+    recordings, _, _ = random_batch()
+    examples = [Example(x, [0]) for x in recordings] + [Example(recordings[-1], [1], np.r_[3:40])]
+    modality = training.Modality(slice(1, None), np.ones(5, "f4"), np.full(5, 2, "f4"))
+    draw, batches = Draw(np.array([7, 0, 6, 5, 3]), np.array([1, 0, 1, 0, 1])), []
+    for room in (2**20, 0):
+        monkeypatch.setattr(training, "HOST_BYTES", room)
+        batches.append(training.Corpus(examples, modality, 2, "cpu").batch(draw))
+    kept, read = (batch.features.flatten(0, 1)[batch.mask == 1] for batch in batches)
+    assert kept.equal(read) and batches[0].owners.equal(batches[1].owners)
+    np.testing.assert_allclose(kept[:18], (recordings[-1][4:40:2, 1:] - 1) / 2)
+
+
+def test_no_features_leave_the_host_during_an_update_on_another_device(monkeypatch):
+    """On the meta device, an operation that mixes in a tensor of the host is an error."""
+    examples = [Example(x, [0]) for x in random_batch()[0]]
+
+    def one_update(optimiser, update, draws, *_):
+        monkeypatch.setattr(Example, "kept_features", None)
+        monkeypatch.setattr(optimiser, "_move", lambda: None)  # fused Adam has no meta kernel
+        return update(next(draws))
+
+    monkeypatch.setattr(training, "run_updates", one_update)
+    modality = training.Modality(slice(None), np.zeros(6, "f4"), np.ones(6, "f4"))
+    network, loss = training.train_network(examples, 2, modality, Config(), "meta")
+    assert loss.is_meta and all(weights.grad.is_meta for weights in network.parameters())
+
+
 def test_the_seed_decides_the_model_and_the_rate_slows_when_told():
     first, again, slowed = (trained(train__slow_after=share)[1].losses for share in (1, 1, 0.5))
     assert first == again
@@ -143,7 +173,7 @@ def test_motion_comes_from_the_flow_if_there_is_any_and_from_the_features_otherw
 
 def intervals(scores, frames=None, stride=1, dilation=0):
     detect = Detect().updated({"dilation": dilation})
-    found = find_intervals(np.array(scores, float), 0.8, frames or len(scores), stride, detect)
+    found = above_mean(np.array(scores, float), 0.8, frames or len(scores), stride, detect)
     return np.array(list(found))
 
 
@@ -168,8 +198,7 @@ def test_late_fusion_averages_the_logits_of_two_separately_trained_streams():
     logits = {}
     for fusion in ("late", "first", "second", "early"):
         model, _, made = trained(model__fusion=fusion, model__split=12)
-        # Differences between classes' log probabilities are differences between their logits.
-        logits[fusion] = np.diff(np.log(np.column_stack(model.scores(made[0].features))), axis=0)
+        logits[fusion] = np.column_stack(model.logits(made[0].features))
     assert logits["late"] == pytest.approx((logits["first"] + logits["second"]) / 2, abs=1e-5)
     assert not np.allclose(logits["late"], logits["early"], atol=0.1)
 
@@ -178,7 +207,7 @@ def test_late_fusion_averages_the_logits_of_two_separately_trained_streams():
     ("fps", "frames", "stride"), [(None, 2000, 1), (30, 2000, 15), (30, 200, 3), (1.9, 2000, 1)]
 )
 def test_the_stride_follows_the_rate_but_leaves_enough_snippets(fps, frames, stride):
-    recording = Recording("r", np.ones((frames, 2), np.float16), fps)
+    recording = Recording("r", np.ones((frames, 2), np.float16), fps and TimeAxis(fps))
     model, _ = Localizer.train([recording], [["a"]], Config().updated({"train.updates": 1}))
     assert model.config.stride == stride
     (found,) = model.detect(Recording("short", np.ones((1, 2), np.float16)))
@@ -187,20 +216,25 @@ def test_the_stride_follows_the_rate_but_leaves_enough_snippets(fps, frames, str
 
 def test_a_small_set_gets_fewer_updates_and_a_large_one_more():
     assert max(trained(2, train__updates=None)[1].losses) == 160
-    assert [localizer._choose_updates(n, 24) for n in (48, 200, 4800)] == [320, 1000, 10_000]
+    rare = [[[str(n % 20)] for n in range(count)] for count in (48, 200, 4800)]
+    assert [preparation.choose_updates(tags, 24) for tags in rare] == [320, 1000, 10_000]
+    assert preparation.choose_updates([["common"]] * 4800, 24) == 1667
 
 
 def test_a_recording_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(localizer, "MAX_VALUES", 1000)
+    monkeypatch.setattr(preparation, "MAX_VALUES", 1000)
     with pytest.raises(UserError, match=r"recording_00 has .* model\.stride"):
         trained()
 
 
 def marked_shares(seed, **settings):
     """How much of each part of the synthetic recordings is marked, and its mean score."""
-    model, _, made = trained(8, seed, train__updates=150, **settings)
+    model, _, made = trained(8, seed, train__updates=150, detect__method="threshold", **settings)
     parts = np.concatenate([item.parts for item in made])
-    curves = [model.scores(item.features)[1][model.labels.index(item.label)] for item in made]
+    curves = [
+        model.scores(Recording("", item.features))[1][model.labels.index(item.label)]
+        for item in made
+    ]
     scores, marks = np.concatenate(curves), np.concatenate([c > c.mean() for c in curves])
     return np.array([[x[parts == part].mean() for part in demo.PARTS] for x in (marks, scores)])
 

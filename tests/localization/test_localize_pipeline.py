@@ -39,5 +39,8 @@ def test_the_pipeline_runs_apart_from_the_main_one_and_logs_to_mlflow(checkout):
     runs = {run.info.run_name: run for run in found}
     assert runs.keys() == {"train", "predict", "evaluate"}
     assert runs["train"].data.params["train.updates"] == "50"
+    assert runs["train"].data.params["model.stride"] == "1"  # as chosen, not null
+    logged = {artifact.path for artifact in client.list_artifacts(runs["predict"].info.run_id)}
+    assert "timeline.html" in logged
     assert len(client.get_metric_history(runs["train"].info.run_id, "training_loss")) == 50
     assert runs["evaluate"].data.metrics["map_at_0.5"] == pytest.approx(scores["map@0.5"], abs=1e-3)

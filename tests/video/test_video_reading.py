@@ -53,7 +53,9 @@ def test_phone_video_is_turned_upright(tmp_path, degrees):
 def test_a_mirrored_video_is_shown_as_a_player_shows_it(tmp_path, degrees, flip, axis):
     stored = sliding(2)
     video = encode(
-        tmp_path / "a.mp4", stored, prepare=lambda s: s.set_display_rotation(degrees, **{flip: True})
+        tmp_path / "a.mp4",
+        stored,
+        prepare=lambda s: s.set_display_rotation(degrees, **{flip: True}),
     )
     shown = np.flip(np.rot90(stored[0], degrees // 90), axis)  # FFmpeg turns first
     assert difference(next(read_frames(video)).image, shown) < 8

@@ -1,55 +1,50 @@
 const { labels, unit } = content;
-const kinds = [...labels, { name: "length", style: ["#DDE1E6", ""] }];
-// Times are already in the page's unit, so each recording has a rate of one.
-const recordings = content.recordings.map(({ name, length, detections }) => ({
-  name, rate: 1, frames: length,
+const LENGTH = [{ name: "the whole recording", colour: "#DDE1E6" }];
+const recordings = content.recordings.map(({ name, detections, ...span }) => ({
+  name, ...span,
   detections: detections.map(([start, end, label, confidence]) => ({ name, start, end, label, confidence })),
 }));
-const ranked = recordings.flatMap((recording) => recording.detections).sort((a, b) => b.confidence - a.confidence);
+const ranked = d3.sort(recordings.flatMap((recording) => recording.detections), (detection) => -detection.confidence);
 let least = -Infinity;
 
 const shown = (recording) => recording.detections.filter((detection) => detection.confidence >= least);
 
 function lanes(recording) {
-  const byLabel = [...Map.groupBy(shown(recording), (detection) => detection.label)];
-  // The search reads the first lane's values, so the labels follow the one that is drawn.
-  const values = [labels.length, ...byLabel.map(([label]) => label)];
   return [
-    { segments: { stops: [recording.frames], values }, kinds, height: 1 },
-    ...byLabel.map(([label, found]) => ({
+    { segments: { starts: [recording.start], stops: [recording.end], values: [0] }, kinds: LENGTH, thin: true },
+    ...d3.groups(shown(recording), (detection) => detection.label).map(([label, found]) => ({
       segments: { starts: found.map((d) => d.start), stops: found.map((d) => d.end), values: found.map(() => label) },
-      kinds, height: 1, title: plain(labels[label].name), confidence: found.map((d) => d.confidence),
+      kinds: labels, title: labels[label].name,
+      confidence: found.map((d) => d.confidence), texts: found.map((d) => d.confidence.toFixed(2)),
     })),
   ];
 }
 
-function applyLimit() {
+const sorts = {
+  "most detections": (recording) => -shown(recording).length,
+  "most confident": (recording) => -(d3.max(recording.detections, (d) => d.confidence) ?? -1),
+  longest: (recording) => recording.start - recording.end,
+};
+
+function update() {
   const kept = Math.ceil(ranked.length * (1 - byId("hidden-share").value / 100));
   least = ranked[kept - 1]?.confidence ?? -Infinity;
-  byId("shown").textContent = `showing ${total(recordings.map((r) => shown(r).length))} of ${ranked.length} detections`;
+  const cutOff = ranked.length ? `, with a confidence of ${least.toFixed(2)} or more` : "";
+  byId("shown").textContent = `showing ${d3.sum(recordings, (r) => shown(r).length)} of ${ranked.length} detections${cutOff}`;
+  timeline.show({ recordings, unit, lanes, sorts });
 }
 
 function showActions() {
-  const byLabel = Map.groupBy(ranked, (detection) => detection.label);
-  const rows = labels.map(({ name }, label) => {
+  const byLabel = d3.group(ranked, (detection) => detection.label);
+  const rows = labels.map((kind, label) => {
     const found = byLabel.get(label) ?? [], [best] = found;
-    return [name, String(found.length), String(new Set(found.map((d) => d.name)).size),
-      best ? [timeline.link(best.name), ` ${rounded(best.start)} to ${rounded(best.end)} ${unit}`] : "none"];
+    const place = best ? [timeline.link(best.name), ` ${rounded(best.start)} to ${rounded(best.end)} ${unit}`] : "none";
+    return [named(kind), found.length, new Set(found.map((d) => d.name)).size, place, best?.confidence.toFixed(2)];
   });
-  byId("actions").replaceChildren(table(["Action", "Detections", "Recordings", "Most confident"], rows));
+  byId("actions").replaceChildren(table(["Action", "Detections", "Recordings", "Most confident", "Its confidence"], rows));
 }
 
-applyLimit();
+address.bind(byId("hidden-share"), { page: "" });
+address.listen(update);
+update();
 showActions();
-timeline.show({
-  recordings, unit, lanes,
-  sorts: {
-    "most detections": (recording) => -shown(recording).length,
-    "most confident": (recording) => -recording.detections.reduce((best, d) => Math.max(best, d.confidence), -1),
-    longest: (recording) => -recording.frames,
-  },
-});
-byId("hidden-share").oninput = () => {
-  applyLimit();
-  byId("search").dispatchEvent(new Event("input")); // draws again, keeping the search and the sort
-};
