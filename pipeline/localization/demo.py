@@ -58,9 +58,9 @@ def write_demo(root: Path) -> None:
     train, test = made[:TRAIN], made[TRAIN:]
     for part, items in (("train", train), ("test", test)):
         (root / part).mkdir(parents=True)
-        (root / part / SYNTHETIC).touch()
         for item in items:
             np.save(root / part / f"{item.name}.npy", item.features)
+    (root / SYNTHETIC).touch()
     tags = [(item.name, item.label) for item in train]
     write_text(root / "tags.csv", csv_text(["recording", "label"], tags))
     truth = [item.truth[:-1] for item in test]

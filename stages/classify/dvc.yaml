@@ -13,6 +13,7 @@ stages:
       - ../../pipeline/support/startup.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/reading.py
+      - ../../pipeline/video/streams/design.py
       - ../../pipeline/video/writing.py
       - common.py
       - generate.py
@@ -28,9 +29,6 @@ stages:
       - ../../pipeline/classify/clips.py
       - ../../pipeline/classify/config.py
       - ../../pipeline/classify/folders.py
-      - ../../pipeline/classify/inputs.py
-      - ../../pipeline/classify/model.py
-      - ../../pipeline/classify/networks.py
       - ../../pipeline/classify/scoring.py
       - ../../pipeline/classify/testing.py
       - ../../pipeline/classify/training.py
@@ -49,17 +47,28 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
       - ../../pipeline/video/backbones.py
-      - ../../pipeline/video/cnn_m.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
-      - ../../pipeline/video/i3d.py
-      - ../../pipeline/video/inflation.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/resnet.py
+      - ../../pipeline/video/streams/cnn_m.py
+      - ../../pipeline/video/streams/design.py
+      - ../../pipeline/video/streams/i3d.py
+      - ../../pipeline/video/streams/inflation.py
+      - ../../pipeline/video/streams/inputs.py
+      - ../../pipeline/video/streams/model.py
+      - ../../pipeline/video/streams/moments.py
+      - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/tvl1.py
+      - ../command.py
       - ../side.py
       - common.py
       - train.py
@@ -75,9 +84,6 @@ stages:
       - ../../pipeline/classify/clips.py
       - ../../pipeline/classify/config.py
       - ../../pipeline/classify/folders.py
-      - ../../pipeline/classify/inputs.py
-      - ../../pipeline/classify/model.py
-      - ../../pipeline/classify/networks.py
       - ../../pipeline/classify/scoring.py
       - ../../pipeline/classify/testing.py
       - ../../pipeline/data/layout.py
@@ -91,17 +97,28 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
       - ../../pipeline/video/backbones.py
-      - ../../pipeline/video/cnn_m.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
-      - ../../pipeline/video/i3d.py
-      - ../../pipeline/video/inflation.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/resnet.py
+      - ../../pipeline/video/streams/cnn_m.py
+      - ../../pipeline/video/streams/design.py
+      - ../../pipeline/video/streams/i3d.py
+      - ../../pipeline/video/streams/inflation.py
+      - ../../pipeline/video/streams/inputs.py
+      - ../../pipeline/video/streams/model.py
+      - ../../pipeline/video/streams/moments.py
+      - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/tvl1.py
+      - ../command.py
       - ../side.py
       - common.py
       - evaluate.py

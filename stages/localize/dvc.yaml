@@ -7,6 +7,7 @@ stages:
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/demo.py
       - ../../pipeline/localization/intervals.py
+      - ../../pipeline/report/data_title.py
       - ../../pipeline/segments.py
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
@@ -28,6 +29,7 @@ stages:
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
       - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/in_memory.py
       - ../../pipeline/data/features/orientation.py
       - ../../pipeline/data/features/reader.py
       - ../../pipeline/data/features/store.py
@@ -49,17 +51,24 @@ stages:
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
+      - ../../pipeline/data/time_axis.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
+      - ../../pipeline/localization/descriptors.py
       - ../../pipeline/localization/detection.py
+      - ../../pipeline/localization/examples.py
       - ../../pipeline/localization/exports.py
+      - ../../pipeline/localization/hmm.py
       - ../../pipeline/localization/interval_files.py
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/localization/localizer.py
       - ../../pipeline/localization/losses.py
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
+      - ../../pipeline/localization/preparation.py
       - ../../pipeline/localization/recordings.py
+      - ../../pipeline/localization/smoothing.py
+      - ../../pipeline/localization/snippets.py
       - ../../pipeline/localization/stored_localizer.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
@@ -69,6 +78,7 @@ stages:
       - ../../pipeline/nn/training_loop.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
+      - ../../pipeline/report/data_title.py
       - ../../pipeline/report/page.py
       - ../../pipeline/segments.py
       - ../../pipeline/support/console.py
@@ -80,7 +90,13 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
+      - ../command.py
       - ../side.py
       - common.py
       - train.py
@@ -104,6 +120,7 @@ stages:
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
       - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/in_memory.py
       - ../../pipeline/data/features/orientation.py
       - ../../pipeline/data/features/reader.py
       - ../../pipeline/data/features/store.py
@@ -125,17 +142,24 @@ stages:
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
+      - ../../pipeline/data/time_axis.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
+      - ../../pipeline/localization/descriptors.py
       - ../../pipeline/localization/detection.py
+      - ../../pipeline/localization/examples.py
       - ../../pipeline/localization/exports.py
+      - ../../pipeline/localization/hmm.py
       - ../../pipeline/localization/interval_files.py
       - ../../pipeline/localization/intervals.py
       - ../../pipeline/localization/localizer.py
       - ../../pipeline/localization/losses.py
       - ../../pipeline/localization/negatives.py
       - ../../pipeline/localization/network.py
+      - ../../pipeline/localization/preparation.py
       - ../../pipeline/localization/recordings.py
+      - ../../pipeline/localization/smoothing.py
+      - ../../pipeline/localization/snippets.py
       - ../../pipeline/localization/stored_localizer.py
       - ../../pipeline/localization/tags.py
       - ../../pipeline/localization/training.py
@@ -145,6 +169,7 @@ stages:
       - ../../pipeline/nn/training_loop.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
+      - ../../pipeline/report/data_title.py
       - ../../pipeline/report/page.py
       - ../../pipeline/segments.py
       - ../../pipeline/support/console.py
@@ -156,7 +181,13 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
+      - ../command.py
       - ../side.py
       - common.py
       - predict.py
@@ -198,7 +229,13 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
+      - ../command.py
       - ../side.py
       - common.py
       - evaluate.py

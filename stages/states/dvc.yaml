@@ -39,11 +39,6 @@ stages:
       - ../../pipeline/report/templates/states.js
       - ../../pipeline/report/templates/timeline.html
       - ../../pipeline/report/templates/timeline.js
-      - ../../pipeline/classify/clips.py
-      - ../../pipeline/classify/config.py
-      - ../../pipeline/classify/inputs.py
-      - ../../pipeline/classify/model.py
-      - ../../pipeline/classify/networks.py
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
       - ../../pipeline/data/features/extraction.py
@@ -60,6 +55,7 @@ stages:
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
+      - ../../pipeline/data/time_axis.py
       - ../../pipeline/nn/devices.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
@@ -101,23 +97,34 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
-      - ../../pipeline/tracking.py
+      - ../../pipeline/tracking/links.py
+      - ../../pipeline/tracking/models.py
+      - ../../pipeline/tracking/moving.py
+      - ../../pipeline/tracking/records.py
+      - ../../pipeline/tracking/store.py
+      - ../../pipeline/tracking/tracker.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/clip_features.py
-      - ../../pipeline/video/cnn_m.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/extract.py
       - ../../pipeline/video/features.py
       - ../../pipeline/video/files.py
       - ../../pipeline/video/flow.py
-      - ../../pipeline/video/i3d.py
-      - ../../pipeline/video/inflation.py
       - ../../pipeline/video/motion.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/resnet.py
       - ../../pipeline/video/rows.py
+      - ../../pipeline/video/streams/cnn_m.py
+      - ../../pipeline/video/streams/design.py
+      - ../../pipeline/video/streams/i3d.py
+      - ../../pipeline/video/streams/inflation.py
+      - ../../pipeline/video/streams/inputs.py
+      - ../../pipeline/video/streams/model.py
+      - ../../pipeline/video/streams/moments.py
+      - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/track.py
       - ../../pipeline/video/tvl1.py
+      - ../command.py
       - ../side.py
       - fit.py
       - generate.py
