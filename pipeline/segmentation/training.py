@@ -9,8 +9,9 @@ import numpy as np
 from pipeline.config import Config
 from pipeline.segmentation.decoding.chains import free_chain, ordered_chain
 from pipeline.segmentation.effective import method_options, training_parameters
+from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.methods.declaration import OnDemand
-from pipeline.segmentation.methods.method import Fit, Settings
+from pipeline.segmentation.methods.method import Findings, Fit, Settings
 from pipeline.segmentation.methods.registry import load_method
 from pipeline.segmentation.model import Model
 from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick
@@ -28,6 +29,7 @@ class Trained:
     sizes: list[int]  # of the codebooks, fine to coarse
     losses: list[float]
     step_curve: dict[int, float]  # the merit of each number of steps, if it was chosen here
+    findings: Findings
 
 
 def requested_steps(config: Config, activity: str, label_count: int | None) -> int | None:
@@ -82,6 +84,9 @@ def train_activity(
     device: str,
     threads: int = 1,
     on_epoch: Callable[[Trained], None] | None = None,
+    *,
+    examples: Examples | None = None,
+    fps: float | None = None,
 ) -> Trained:
     name = config.train.method
     method, params = load_method(name), model_parameters(config, seed)
@@ -91,7 +96,7 @@ def train_activity(
         _check(name, fit, scores[0], len(sequences[0]), settings.steps)
         structure = _structure(fit, scores, settings)
         model = Model(name, sequences[0].shape[1], fit.weights, structure, trained_with=params)
-        return Trained(model, scores, settings.sizes, fit.losses, curve)
+        return Trained(model, scores, settings.sizes, fit.losses, curve, fit.findings)
 
     if isinstance(method.fit, OnDemand):
         method.fit.load()  # `one_thread` covers only the libraries that are loaded
@@ -109,6 +114,8 @@ def train_activity(
             device,
             config.train.pooling or frames_per_tick(sequences, steps),
             threads,
+            examples,
+            fps,
         )
         return finish(
             method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))

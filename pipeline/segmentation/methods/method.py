@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.scores import Chain, FrameScores
 from pipeline.segments import Floats, Ints
 
@@ -23,6 +24,8 @@ class Settings(Generic[Options]):
     device: str
     pooling: int  # frames a tick
     threads: int  # that the job may use; results do not depend on it
+    examples: Examples | None = None  # for a method that uses `train.examples`
+    fps: float | None = None  # where the recordings have a rate
 
     @property
     def epochs(self) -> int:
@@ -39,6 +42,15 @@ class Settings(Generic[Options]):
 
 
 @dataclass
+class Findings:
+    """What a method concluded about the recordings, in plain sentences for the user."""
+
+    conclusions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    shared_steps: bool = True  # false if the recordings have no more in common than noise has
+
+
+@dataclass
 class Fit:
     weights: Weights
     hierarchy: Ints  # (finest codes, levels): each code and its ancestors; the last is its step
@@ -46,6 +58,7 @@ class Fit:
     chain: Chain | None = None  # over the finest codes, for a method that scores those
     temperature: float | None = None
     losses: list[float] = field(default_factory=list)
+    findings: Findings = field(default_factory=Findings)
 
 
 # Called after each epoch with a function that builds the model as it then stands.
