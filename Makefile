@@ -17,10 +17,10 @@ test: .venv/installed
 	.venv/bin/mypy
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
 
-# The writer logs what a killed command left waiting, and mends the store's paths after a move.
+# MLflow's job runners serve only its features for language models, and take eight processes.
 ui: .venv/pipeline-installed
-	.venv/bin/python -m pipeline.tracking.writer . </dev/null
-	.venv/bin/mlflow ui
+	.venv/bin/python -m pipeline.tracking
+	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false .venv/bin/mlflow ui --workers 1
 
 # After a change to code or parameters: bring every dvc.yaml, dvc.lock and metric up to date.
 lock: .venv/installed

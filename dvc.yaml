@@ -222,7 +222,9 @@ stages:
   report:
     cmd: python -m stages.report
     always_changed: true  # every run of the pipeline gets its summary run in MLflow
+    params: [data.groups]
     deps:
+      - ${data.groups}
       - output/dataset.json
       - output/decoded
       - output/evaluation.json
@@ -257,4 +259,11 @@ stages:
       - stages/command.py
       - stages/common.py
       - stages/report.py
-    outs: [output/report.html, output/run.json]
+    outs:
+      - output/report.html: {cache: false}  # every run writes it anew, so no copy is kept
+      - output/run.json
+      - output/recordings.csv
+      - output/durations.csv
+      - output/transitions.csv
+      - output/deviations.csv
+      - output/groups.csv

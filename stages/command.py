@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from pipeline.tracking.tracker import Command
+from pipeline.tracking.command import Command
 
 
 def _dvc_words(arguments: list[str]) -> list[str] | None:
@@ -36,5 +36,6 @@ def dvc_command(last_stage: bool) -> Command:
                 source = "dvc exp run" if experiment else "dvc repro"
                 goes_on = runs_every_stage(words) and not last_stage
                 identity = f"{abs(hash(process)):x}"  # from its number and its start
-                return Command(source, identity, process.create_time(), goes_on, experiment)
+                started = process.create_time()
+                return Command(source, identity, process.pid, started, goes_on, experiment)
     return Command(Path(sys.argv[0]).name, experiment=experiment)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from pipeline import __version__
-from pipeline.support.files import PACKAGE, digest_code, read_json, write_files, write_json
+from pipeline.support.files import PACKAGE, digest_files, read_json, write_files, write_json
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
     from mlflow.models import ModelSignature
 
 # What `pipeline.serving` imports, with any method and decoder.
+CODE = (
+    "*.py",
+    "video/config.py",
+    "video/__init__.py",
+    *(f"{part}/**/*.py" for part in ("data", "nn", "segmentation", "support")),
+)
 LIBRARIES = (
     "mlflow filelock joblib numba numpy pandas pyyaml rich safetensors scikit-learn scipy "
     "threadpoolctl torch"
@@ -35,12 +41,14 @@ class ModelFolder:
     columns: list[str] | None
 
 
+def _code() -> list[Path]:
+    return sorted(path for pattern in CODE for path in PACKAGE.glob(pattern))
+
+
 def _wheel(version: str) -> bytes:
     """This package's code, which no index holds as it stood when the model was trained."""
     about = f"hvq_pipeline-{version}.dist-info"
-    files = {
-        p.relative_to(PACKAGE.parent).as_posix(): p.read_bytes() for p in PACKAGE.rglob("*.py")
-    }
+    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in _code()}
     files[f"{about}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     files[f"{about}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: hvq-pipeline\nVersion: {version}\n".encode()
@@ -60,7 +68,7 @@ def _environment() -> dict[str, bytes]:
     from importlib.metadata import version
 
     # MLflow reuses an environment whose requirements read the same, so they name the code's hash.
-    ours = f"{__version__}+g{digest_code('**/*.py')[:12]}"
+    ours = f"{__version__}+g{digest_files(_code())[:12]}"
     wheel = f"wheels/hvq_pipeline-{ours}-py3-none-any.whl"
     # Without a suffix such as +cpu, which PyPI does not know.
     pins = [f"{name}=={version(name).partition('+')[0]}" for name in LIBRARIES.split()]

@@ -4,16 +4,20 @@ import os
 import shutil
 import tempfile
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
-from pipeline.support.errors import first_line
+from pipeline.support.errors import UserError, first_line
 from pipeline.support.files import digest, whole
 from pipeline.tracking.moving import follow_move
+from pipeline.tracking.records import SUMMARIES
+from pipeline.tracking.view import VIEW_TAG, scores_view
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -94,6 +98,17 @@ class Store:
         # Processes that create the database at once corrupt it, and two writers would log twice.
         self.lock = FileLock((self.database or own).with_name(".mlflow.lock"))
 
+    @contextmanager
+    def failing_in_one_line(self) -> Iterator[None]:
+        """MLflow passes on whatever its database, server or artifact store raises."""
+        try:
+            yield
+        except UserError:
+            raise
+        except Exception as error:
+            cause = cause_of(error)
+            raise UserError(f"{self.name}: MLflow cannot use this store ({cause})") from error
+
     def connect(self) -> "MlflowClient":
         for key, value in SETTINGS.items():
             os.environ.setdefault(key, value)
@@ -116,7 +131,10 @@ class Store:
             # A server keeps artifacts where it likes. A database would keep them in the current
             # folder, which for a queued experiment is a temporary one.
             folder = self.database and self.database.with_name("mlruns") / name
-            return client.create_experiment(name, folder.as_uri() if folder else None)
+            created = client.create_experiment(name, folder.as_uri() if folder else None)
+            experiment = client.get_experiment(created)
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
+        if name == SUMMARIES and VIEW_TAG not in experiment.tags:
+            client.set_experiment_tag(experiment.experiment_id, VIEW_TAG, scores_view())
         return experiment.experiment_id

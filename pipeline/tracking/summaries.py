@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import read_json
 from pipeline.tracking.records import SUMMARIES
-from pipeline.tracking.store import Store, cause_of
+from pipeline.tracking.store import Store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -42,7 +42,7 @@ def fetch_summary(home: Path, reference: str) -> Summary | None:
     store = Store(home)
     if store.database and not store.database.exists():
         return None
-    try:
+    with store.failing_in_one_line():
         client = store.connect()
         runs = _find(client, reference)
         if len(runs) > 1:
@@ -56,9 +56,3 @@ def fetch_summary(home: Path, reference: str) -> Summary | None:
         with TemporaryDirectory() as scratch:
             paths = [client.download_artifacts(info.run_id, name, scratch) for name in FILES]
             return Summary(info.run_id, info.run_name, *(read_json(Path(path)) for path in paths))
-    except UserError:
-        raise
-    except Exception as error:  # MLflow passes on whatever its database or server raises
-        raise UserError(
-            f"{store.name}: MLflow cannot use this store ({cause_of(error)})"
-        ) from error

@@ -1,18 +1,17 @@
-"""The process that passes records to MLflow: `python -m pipeline.tracking.writer HOME`.
-
-It looks for records at each line on its standard input, and for the last time when that closes,
-which it also does when the command is killed.
-"""
+"""The process that passes records to MLflow. `WriterProcess` starts and stops it."""
 
 import gc
 import json
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.support.console import note
+from pipeline.support.errors import UserError
+from pipeline.tracking.command import POLL_SECONDS, is_running
 from pipeline.tracking.links import DESCRIPTION, escaped, link_stages
 from pipeline.tracking.models import log_models
 from pipeline.tracking.records import STAGES, Entry, Record
@@ -30,16 +29,19 @@ def _milliseconds(seconds: float) -> int:
 class Writer:
     def __init__(self, store: Store, client: "MlflowClient") -> None:
         self.store, self.client = store, client
+        self._shown: set[Path] = set()  # the entries that have a run, at least a running one
 
     def write_waiting(self) -> None:
-        with self.store.lock:
-            for entry in Entry.waiting(self.store.spool):
+        for entry in Entry.waiting(self.store.spool):
+            with self.store.lock:
                 in_use = entry.is_in_use()  # asked first, since its author may finish meanwhile
-                record = entry.load()
-                if record and in_use:
-                    self._run_of(entry, record)  # to show it as running
-                elif record:
-                    self._finish(entry, record, self._run_of(entry, record))
+                if in_use and entry.folder in self._shown:
+                    continue
+                if record := entry.load():
+                    run = self._run_of(entry, record)
+                    self._shown.add(entry.folder)
+                    if not in_use:
+                        self._finish(entry, record, run)
                 if not in_use:
                     entry.remove()
 
@@ -91,26 +93,28 @@ class Writer:
                 log_models(client, run, entry.models)
 
 
-def main(home: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupted run is still to be written
-    store = Store(home)
-    try:
-        gc.disable()  # MLflow makes half a million lasting objects as it loads
-        writer = Writer(store, store.connect())
-        gc.freeze()
-        gc.enable()
-        while True:
-            writer.write_waiting()
-            if not os.read(sys.stdin.fileno(), 4096):
-                break
+def _serve(store: Store, command: int, file: Path) -> None:
+    gc.disable()  # MLflow makes half a million lasting objects as it loads
+    writer = Writer(store, store.connect())
+    gc.freeze()
+    gc.enable()
+    while file.exists() and is_running(command):
         writer.write_waiting()
-    except Exception as error:  # MLflow passes on whatever its database or server raises
-        note(
-            f"{store.name}: MLflow cannot use this store ({cause_of(error)}). The results are not "
-            f"affected. Their record waits in {store.spool}, and the next run will try again."
-        )
+        time.sleep(POLL_SECONDS)
+    writer.write_waiting()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupted run is still to be written
+    store, command, file = Store(Path(sys.argv[1])), int(sys.argv[2]), Path(sys.argv[3])
+    try:
+        with store.failing_in_one_line():
+            _serve(store, command, file)
+    except UserError as error:
+        note(
+            f"{error}. The results are not affected. Their record waits in {store.spool}, "
+            "and the next run will try again."
+        )
+    if not is_running(command):
+        file.unlink(missing_ok=True)
     os._exit(0)  # all is committed, and unloading MLflow would take a fifth of a second

@@ -3,7 +3,6 @@
 from pipeline.config import Config
 from pipeline.support.files import read_json, write_json
 from pipeline.tracking import Log
-from pipeline.workflow.summary import log_summary  # noqa: F401
 from pipeline.workflow.workspace import Stage, Workspace
 
 RUN_FORMAT = 1

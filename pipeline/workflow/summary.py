@@ -67,7 +67,6 @@ def log_summary(config: Config, workspace: Workspace, tracker: Tracker) -> None:
     root = config.data.root
     log = Log(
         params=effective_parameters(config) | workspace.settled_parameters(),
-        metrics=dict(measures),
         artifacts=[path for path in files if path.exists()],
         description=_headline(summary, measures),
         dataset={
@@ -79,6 +78,7 @@ def log_summary(config: Config, workspace: Workspace, tracker: Tracker) -> None:
         stages=stages,
     )
     log_scores(details, log)
+    log.metrics |= measures  # second, since Compare plots the first metric
     # What is no score tells how to read the scores: on which data, by which protocol.
     log.tags |= {key: summary[key] for key in summary.keys() - log.metrics.keys() - {"spread"}}
     for activity, history in workspace.histories().items():
