@@ -64,6 +64,8 @@ def plant(kind, truth, labels, withheld, rng):
     chosen = rng.choice(single)
     label, frames = parts[chosen]
     gaps = [gap for gap in steps if kind == "extra" or label not in labels_beside(gap)]
+    if not gaps and kind in ("repeated", "misplaced"):
+        return None
     if kind == "overlong":  # forwards, backwards and forwards, at its own speed
         blocks[chosen] = np.concatenate([frames[:: (-1) ** turn] for turn in range(STRETCH)])
     elif kind in ("missing", "misplaced"):

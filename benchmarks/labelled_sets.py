@@ -21,7 +21,9 @@ def read_named(folder):
         layout = find_layout(Path(folder), config.data.mapping)
         dataset = read_dataset(layout, config, Path(scratch, "stores"), Path(scratch, "stamps"))
         ((activity, store),) = dataset.stores.items()
-        features = dict(zip(store.recordings, map(np.array, store.sequences()), strict=True))
+        features = dict(
+            zip(store.recordings, (np.array(x, np.float32) for x in store.sequences()), strict=True)
+        )
     return features, dataset.truth[activity].recordings
 
 

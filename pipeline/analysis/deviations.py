@@ -5,7 +5,7 @@ all of them. So a loop or an option that some recordings share is no deviation.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -19,11 +19,11 @@ Kind = Literal["missing", "extra", "repeated", "misplaced", "overlong"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 FEWEST_RECORDINGS = 5  # fewer cannot say what is usual
-RARE = 0.15  # the most of the other recordings that may share a deviation
+RARE = 0.1  # the most of the other recordings that may share a deviation
 LONG_RATIO, LONG_SPREADS = 2.0, 3.0  # overlong: times the median, and robust deviations of the log
-# Where more than COMMON of the training recordings differ in some way, that is the procedure's own
-# variety or the model's noise, and only what is larger than in all but the KEPT share is reported.
-COMMON, KEPT = 0.2, 0.05
+# A kind of difference that many training recordings show is the procedure's own variety, or the
+# model's noise. Then only those count that are FENCE times the size which this share stays under.
+ORDINARY, FENCE = 0.8, 1.5
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,14 @@ class Deviation:
     usual: float  # the median duration of the visit in the other recordings; 0 if they lack it
     share: float  # of the other recordings, against which the difference shows
     after: int  # the step before it, or NONE
+    visits: int = 1  # in a detour of several, the other fields describe the largest
 
     @property
     def size(self) -> float:
-        """Comparable within a kind."""
-        if self.kind == "overlong":
-            return self.duration / self.usual
-        return (self.duration or self.usual) * (self.share - 1 + 2 * RARE)
+        """The time that is too much or too little."""
+        return (
+            self.duration - self.usual if self.kind == "overlong" else self.duration or self.usual
+        )
 
 
 def _at_visit(kind: Kind, visits: Visits, index: int, usual: float, share: float) -> Deviation:
@@ -113,6 +114,19 @@ def _overlong(alignment: Alignment) -> Iterator[Deviation]:
             yield _at_visit("overlong", visits, index, usual, share)
 
 
+def _joined(deviations: list[Deviation]) -> list[Deviation]:
+    """Odd visits in a row are one detour, which is named after the largest."""
+    joined: list[Deviation] = []
+    for found in deviations:
+        if joined and joined[-1].duration and found.duration and found.start <= joined[-1].stop:
+            last = joined.pop()
+            largest = max(last, found, key=lambda one: one.size)
+            visits = last.visits + (found.stop > last.stop)
+            found = replace(largest, start=last.start, stop=found.stop, visits=visits)
+        joined.append(found)
+    return joined
+
+
 class Judge:
     """Finds deviations from a training set."""
 
@@ -126,8 +140,8 @@ class Judge:
                 max((found.size for found in differences if found.kind == kind), default=0)
                 for differences in self._training.values()
             ]
-            common = np.count_nonzero(largest) > max(COMMON * len(largest), 2)
-            self._limits[kind] = np.quantile(largest, 1 - KEPT) if common else 0
+            ordinary = np.quantile(largest, ORDINARY, method="lower")
+            self._limits[kind] = FENCE * ordinary
 
     def _differences(self, visits: Visits, without: str | None) -> list[Deviation]:
         if not self.able:
@@ -137,7 +151,7 @@ class Judge:
 
     def _notable(self, differences: list[Deviation]) -> list[Deviation]:
         notable = (found for found in differences if found.size >= self._limits[found.kind])
-        return sorted(notable, key=lambda found: (found.start, found.stop))
+        return _joined(sorted(notable, key=lambda found: (found.start, found.stop)))
 
     def of_training(self, name: str) -> list[Deviation]:
         """A training recording's deviations from the others."""

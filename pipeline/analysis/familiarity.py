@@ -1,7 +1,12 @@
 """Whether a recording is of this procedure at all.
 
 A decoder puts steps on anything, so its confidence cannot say. These checks use only the features
-and the decoded steps, and so serve every method.
+and the decoded steps, and so serve every method. Each compares a recording with how the training
+recordings do when they are left out in turn:
+
+- values: how far its stretches lie from the nearest ones in training;
+- steps: whether its steps differ from one another as they do in training;
+- pace: how much of its variance is change from one frame to the next.
 """
 
 from collections.abc import Sequence
@@ -10,17 +15,15 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.segments import NONE, Floats, Segments
+from pipeline.segments import Floats, Ints, Segments
 
-SAMPLE_RECORDINGS, WINDOWS, COMPONENTS = 60, 100, 32
-MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
-FEWEST_RECORDINGS = 5
 CHECKS = ("values", "steps", "pace")
-SPREADS, MARGINS = 4.0, np.array([np.log(2), 0.35, np.log(2)])
-
-
-def _channels(features: Floats) -> Floats:
-    return features[:, :: -(-features.shape[1] // MOST_CHANNELS)]
+FEWEST_RECORDINGS, SAMPLE_RECORDINGS = 5, 40
+WINDOWS, COMPONENTS = 100, 32
+MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
+# A check fails this many robust deviations from the usual, but never before the distance has
+# doubled, the likeness has lost 40% or the change has tripled.
+SPREADS, FARTHER, LIKENESS_LOST, ROUGHER = 3.5, 2.0, 0.4, 3.0
 
 
 @dataclass(frozen=True)
@@ -28,30 +31,45 @@ class _Windows:
     """A recording as the means of up to WINDOWS equal stretches."""
 
     means: Floats  # (windows, channels)
-    steps: np.ndarray  # (windows,)
-    roughness: float  # the log of the change from frame to frame, as a share of the variance
+    steps: Ints  # (windows,)
+    roughness: float
 
     @classmethod
     def of(cls, features: Floats, segments: Segments) -> Self:
-        frames = _channels(features).astype(np.float32)
+        frames = features[:, :: -(-features.shape[1] // MOST_CHANNELS)].astype(np.float64)
         bounds = np.unique(np.linspace(0, len(frames), WINDOWS + 1).astype(int))
-        means = np.add.reduceat(frames, bounds[:-1], dtype=np.float64) / np.diff(bounds)[:, None]
-        variance = frames.var(axis=0)
-        moving = variance > 0
-        change = np.square(np.diff(frames[:, moving], axis=0)).sum(axis=0) / len(frames)
-        roughness = np.mean(change / variance[moving]) if moving.any() else 0
-        return cls(means, segments.at((bounds[:-1] + bounds[1:]) // 2), np.log(roughness + 1e-6))
+        means = np.add.reduceat(frames, bounds[:-1]) / np.diff(bounds)[:, None]
+        change = np.square(np.diff(frames, axis=0)).sum(axis=0) / len(frames)
+        shares = change[change > 0] / frames.var(axis=0)[change > 0]
+        steps = segments.at((bounds[:-1] + bounds[1:]) // 2)
+        return cls(means, steps, float(shares.mean()) if len(shares) else 0)
+
+    def step_sums(self, scale: Floats, steps: int) -> Floats:
+        """(steps, channels + 1): each step's standardised windows summed, and then their number.
+
+        A recording is standardised by itself, since people and sensors differ in level and range.
+        """
+        standard = (self.means - self.means.mean(axis=0)) / (self.means.std(axis=0) + 0.1 * scale)
+        counted = np.column_stack([standard, np.ones(len(standard))])
+        return (np.arange(steps)[:, None] == self.steps) @ counted
+
+
+def _likeness(own: Floats, usual: Floats) -> float:
+    """The cosine of two recordings' step means, each step weighted by its time in the first."""
+    ours, theirs = (
+        s[:, :-1] / np.maximum(s[:, -1:], 1) * np.sqrt(own[:, -1:]) for s in (own, usual)
+    )
+    return float(np.sum(ours * theirs) / max(np.linalg.norm(ours) * np.linalg.norm(theirs), 1e-9))
 
 
 @dataclass(frozen=True)
 class Familiarity:
     centre: Floats  # (channels,)
-    scale: Floats
+    scale: Floats  # infinite for a constant channel
     axes: Floats  # (channels, components)
     points: Floats  # (windows of all recordings, components)
-    patterns: Floats  # (steps, channels): how each step differs from its recording's mean
-    usual: Floats  # (checks,) the training recordings' median
-    limits: Floats  # (checks,) how far from it a recording may lie
+    step_sums: Floats  # of all recordings
+    limits: Floats  # (checks,)
 
     @classmethod
     def fit(
@@ -64,39 +82,34 @@ class Familiarity:
         sample = [_Windows.of(recordings[at], segments[at]) for at in chosen]
         means = np.concatenate([windows.means for windows in sample])
         centre, deviation = means.mean(axis=0), means.std(axis=0)
-        scale = np.where(deviation > 1e-6 * np.abs(centre), deviation, np.inf)
+        scale = np.where(deviation > 1e-9 * np.abs(centre), deviation, np.inf)
         standard = (means - centre) / scale
         axes = np.linalg.eigh(standard.T @ standard)[1][:, -COMPONENTS:]
-        sums = np.zeros((len(sample), steps + 1, len(centre)))  # the last row takes NONE
-        for own, windows in zip(sums, sample, strict=True):
-            np.add.at(own, windows.steps, (windows.means - windows.means.mean(axis=0)) / scale)
-        nothing = np.zeros(len(CHECKS))
-        fitted = cls(centre, scale, axes, standard @ axes, sums.sum(axis=0), nothing, nothing)
+        points = (standard @ axes).astype(np.float32)
+        sums = np.array([windows.step_sums(scale, steps) for windows in sample])
+        fitted = cls(centre, scale, axes, points, sums.sum(axis=0), np.zeros(len(CHECKS)))
 
         owners = np.repeat(np.arange(len(sample)), [len(windows.means) for windows in sample])
-        held_out = [
+        left_out = [
             replace(
-                fitted, points=fitted.points[owners != at], patterns=fitted.patterns - sums[at]
-            )._measures(windows)
+                fitted, points=points[owners != at], step_sums=fitted.step_sums - sums[at]
+            )._strangeness(windows)
             for at, windows in enumerate(sample)
         ]
-        usual = np.median(held_out, axis=0)
-        spread = 1.4826 * np.median(np.abs(held_out - usual), axis=0)
-        return replace(fitted, usual=usual, limits=np.maximum(SPREADS * spread, MARGINS))
+        usual = np.median(left_out, axis=0)
+        spread = 1.4826 * np.median(np.abs(left_out - usual), axis=0)
+        margins = [np.log(FARTHER), LIKENESS_LOST * abs(usual[1]), np.log(ROUGHER)]
+        return replace(fitted, limits=usual + np.maximum(SPREADS * spread, margins))
 
-    def _measures(self, windows: _Windows) -> Floats:
-        """(checks,): each rises as the recording gets stranger."""
+    def _strangeness(self, windows: _Windows) -> Floats:
+        """(checks,)"""
         standard = (windows.means - self.centre) / self.scale
-        own = standard @ self.axes
-        apart = np.sum(self.points**2, axis=1) - 2 * own @ self.points.T
-        nearest = np.maximum(apart.min(axis=1) + np.sum(standard**2, axis=1), 0)
-
-        changes = standard - standard.mean(axis=0)
-        expected = np.where(windows.steps[:, None] == NONE, 0, self.patterns[windows.steps])
-        lengths = np.linalg.norm(changes, axis=1) * np.linalg.norm(expected, axis=1)
-        likeness = np.mean(np.sum(changes * expected, axis=1) / np.maximum(lengths, 1e-9))
-        return np.array([np.log(np.median(nearest) + 1e-9) / 2, -likeness, windows.roughness])
+        apart = np.sum(self.points**2, axis=1) - 2 * standard @ self.axes @ self.points.T
+        nearest = np.sqrt(np.maximum(apart.min(axis=1) + np.sum(standard**2, axis=1), 0))
+        likeness = _likeness(windows.step_sums(self.scale, len(self.step_sums)), self.step_sums)
+        distance, roughness = np.log(np.add([np.median(nearest), windows.roughness], 1e-6))
+        return np.array([distance, -likeness, roughness])
 
     def failed_checks(self, features: Floats, segments: Segments) -> list[str]:
-        excess = self._measures(_Windows.of(features, segments)) - self.usual
-        return [c for c, over in zip(CHECKS, excess > self.limits, strict=True) if over]
+        failed = self._strangeness(_Windows.of(features, segments)) > self.limits
+        return [check for check, fails in zip(CHECKS, failed, strict=True) if fails]

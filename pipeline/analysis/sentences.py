@@ -20,11 +20,17 @@ def _amount(value: float) -> str:
 
 
 def deviation_reason(deviation: Deviation, study: Study) -> str:
+    if deviation.visits == 1:
+        return _reason(deviation, study)
+    return f"A detour of {deviation.visits} visits, in which {_reason(deviation, study)}"
+
+
+def _reason(deviation: Deviation, study: Study) -> str:
     step = f"“{study.names[deviation.step]}”"
     place = "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
     others = f"{deviation.share:.0%} of the recordings compared"
     if deviation.kind == "overlong":
-        usual = f"{deviation.size:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
+        usual = f"{deviation.duration / deviation.usual:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
         return f"{step} is overlong: {_amount(deviation.duration)} {study.unit}, {usual}"
     if deviation.kind == "missing":
         return f"{step} is missing {place}; {others} have it"
