@@ -1,11 +1,15 @@
 import os
+import re
 import subprocess
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
+import psutil
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("HVQ_TEST_DATA") or ROOT.parent / "shared" / "data").resolve()
+DESCRIPTION = "mlflow.note.content"
 
 
 def shell(*command, cwd=None, status=0, **environment):
@@ -47,3 +51,29 @@ def contents(folder):
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
     }
+
+
+def mlflow_client(folder):
+    from mlflow import MlflowClient
+
+    return MlflowClient(f"sqlite:///{quote(str(Path(folder).resolve()))}/mlflow.db")
+
+
+def mlflow_runs(client, experiment, query=""):
+    """The latest first."""
+    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id], query)
+
+
+def stage_table(summary):
+    """Whether each stage ran or was reused, as a summary run's description has it."""
+    rows = re.findall(r"^\| \[?(\w+).*\| (ran|reused)", summary.data.tags[DESCRIPTION], re.M)
+    return dict(rows)
+
+
+def writers(folder):
+    """The processes that write to this folder's MLflow store."""
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if {"pipeline.tracking.writer", str(folder)} <= set(process.info["cmdline"] or [])
+    ]

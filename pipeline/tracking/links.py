@@ -23,6 +23,10 @@ def _link(text: str, run: "RunInfo") -> str:
     return f"[{escaped(text)}](#/experiments/{run.experiment_id}/runs/{run.run_id})"
 
 
+def _row(*cells: str) -> str:
+    return "| " + "&emsp; | ".join(cells) + " |"  # MLflow leaves no space between columns
+
+
 def _earlier_run(
     client: "MlflowClient", experiment: str, stage: dict[str, str], params: dict[str, str]
 ) -> "Run | None":
@@ -47,12 +51,12 @@ def link_stages(
 
     query = f"tags.command = '{record.tags['command']}' and attributes.status = 'FINISHED'"
     ran = {run.data.tags["stage"]: run for run in client.search_runs([experiment], query)}
-    rows, total = ["| Stage | In this run | Seconds |", "|---|---|--:|"], 0.0
+    rows, total = [_row("Stage", "In this run", "Seconds"), "|:--|:--|--:|"], 0.0
     for stage in record.stages:
         name = stage["stage"]
         run = ran.get(name) or _earlier_run(client, experiment, stage, record.params)
         if run is None:  # the output came from `dvc pull`, or from a run with another store
-            rows.append(f"| {name} | reused | |")
+            rows.append(_row(name, "reused", ""))
             continue
         record.tags[f"stage.{name}"] = run.info.run_id
         search = quote(f"tags.`stage.{name}` = '{run.info.run_id}'")
@@ -62,12 +66,12 @@ def link_stages(
             seconds = run.data.metrics["seconds"]
             total += seconds
             record.metrics.append((f"seconds/{name}", seconds, 0))
-            rows.append(f"| {_link(name, run.info)} | ran | {seconds:.2f} |")
+            rows.append(_row(_link(name, run.info), "ran", f"{seconds:.2f}"))
             back = f"Ran for {_link(record.name, summary)}. {users}"
             tags = [RunTag("summary", summary.run_id), RunTag(DESCRIPTION, back)]
             client.log_batch(run.info.run_id, tags=tags)
         else:
-            rows.append(f"| {_link(name, run.info)} | reused | |")
+            rows.append(_row(_link(name, run.info), "reused", ""))
             if DESCRIPTION not in run.data.tags:  # it ran alone, as in `dvc repro train`
                 client.set_tag(run.info.run_id, DESCRIPTION, users)
     record.metrics.append(("seconds", total, 0))

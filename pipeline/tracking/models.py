@@ -112,7 +112,9 @@ def _signature(width: int | None, columns: list[str] | None) -> "ModelSignature"
     return ModelSignature(frames, Schema([TensorSpec(np.dtype("int64"), (-1,))]))
 
 
-def log_models(client: "MlflowClient", run: "RunInfo", packed: Path) -> None:
+def log_models(
+    client: "MlflowClient", run: "RunInfo", packed: Path, params: dict[str, str]
+) -> None:
     """Each model as a logged model, and as the artifact `models/<activity>` of the run."""
     from mlflow.entities import LoggedModelOutput
     from mlflow.models import Model, ModelSignature
@@ -130,7 +132,8 @@ def log_models(client: "MlflowClient", run: "RunInfo", packed: Path) -> None:
         client.log_artifacts(run.run_id, str(folder), f"models/{activity}")
 
         name = "".join("_" if c in "/:.%\"'" else c for c in activity)  # which MLflow forbids
-        model.model_id = client.create_logged_model(run.experiment_id, name, run.run_id).model_id
+        logged = client.create_logged_model(run.experiment_id, name, run.run_id, params=params)
+        model.model_id = logged.model_id
         model.signature = signature
         model.save(folder / "MLmodel")
         client.log_model_artifacts(model.model_id, str(folder))

@@ -1,5 +1,6 @@
 """Read summary runs back from MLflow."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,15 +31,20 @@ def _find(client: "MlflowClient", reference: str) -> list["Run"]:
     quote = '"' if "'" in reference else "'"  # MLflow's filters have no way to escape one
     if experiment is None or quote in reference:
         return []
-    for key in ("attributes.run_id", "tags.`dvc.experiment`", "attributes.run_name"):
-        query = f"{key} = {quote}{reference}{quote} and attributes.status = 'FINISHED'"
+    clauses = [
+        f"{key} = {quote}{reference}{quote}" for key in ("tags.`dvc.experiment`", "run_name")
+    ]
+    if re.fullmatch("[0-9a-f]{6,32}", reference):
+        clauses.append(f"run_id LIKE '{reference}%'")
+    for clause in clauses:
+        query = f"{clause} and status = 'FINISHED'"
         if runs := client.search_runs([experiment.experiment_id], query):
             return list(runs)
     return []
 
 
 def fetch_summary(home: Path, reference: str) -> Summary | None:
-    """The summary run with this id, name or DVC experiment name; None if the store has none."""
+    """The summary run with this id (or its start), name or DVC name; None if there is none."""
     store = Store(home)
     if store.database and not store.database.exists():
         return None
@@ -47,7 +53,7 @@ def fetch_summary(home: Path, reference: str) -> Summary | None:
         runs = _find(client, reference)
         if len(runs) > 1:
             ids = some([run.info.run_id for run in runs])
-            raise UserError(f"{len(runs)} runs are called {reference}; give an id, such as {ids}")
+            raise UserError(f"{len(runs)} runs answer to {reference}; give an id, such as {ids}")
         if not runs:
             return None
         info = runs[0].info

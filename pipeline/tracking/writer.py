@@ -58,7 +58,7 @@ class Writer:
         from mlflow.exceptions import MlflowException
 
         if record.status == "RUNNING":
-            record.status, record.description = "KILLED", "Its process ended without a word."
+            record.status, record.description = "KILLED", "Its process was killed."
         try:
             self._fill(entry, record, run)
         except MlflowException as error:
@@ -90,7 +90,7 @@ class Writer:
         if record.status == "FINISHED":
             client.log_artifacts(run.run_id, str(entry.artifacts))
             if entry.models.exists():
-                log_models(client, run, entry.models)
+                log_models(client, run, entry.models, record.params)
 
 
 def _serve(store: Store, command: int, file: Path) -> None:

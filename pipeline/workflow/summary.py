@@ -15,8 +15,18 @@ from pipeline.tracking.records import SUMMARIES, as_typed
 from pipeline.workflow.evaluate import log_scores
 from pipeline.workflow.workspace import Workspace
 
-FILES = ("report.html", "run.json", "evaluation.json", "matching.csv", *TABLES, GROUP_TABLE)
+FILES = (
+    "report.html",
+    "run.json",
+    "evaluation.json",
+    "matching.csv",
+    "seed_scores.csv",
+    "recording_scores.csv",
+    *TABLES,
+    GROUP_TABLE,
+)
 HEADLINE = {"mof": "MoF", "f1@50": "F1@50", "f1": "F1", "jsd": "JSD"}
+TERMS = ("protocol", "supervision", "caveat")  # sentences of the summary that go with the scores
 # These decide whether two scores can be compared at all, so they lead a run's name.
 LEADING = ("train.examples", "evaluate.matching", "data.test", "train.method")
 UNNAMED = ("data.name", "data.root", "run.jobs", "run.scheduler", "train.code")
@@ -25,7 +35,7 @@ LONGEST_CHANGES = 160  # characters of a name, of which MLflow keeps 250
 
 def run_name(config: Config, data: str, experiment: str | None = None) -> str:
     """What differs from the defaults and acts, then the data, then DVC's name for the run."""
-    given, acting = config.flat(), effective_parameters(config)
+    given, acting = with_data_defaults(config).flat(), effective_parameters(config)
     defaults = with_data_defaults(Config().updated(config.flat("data.name", "data.root"))).flat()
     changes = " ".join(
         f"{key}={as_typed(given[key])}"
@@ -48,9 +58,12 @@ def _headline(summary: dict[str, Any], measures: dict[str, float]) -> str:
         if key in summary
     ]
     if scores:
-        return f"{', '.join(scores)}. Higher is better, except for JSD, where lower is."
-    shown = (f"{escaped(key)} **{value:.3f}**" for key, value in measures.items())
-    return f"There are no labels, so there are no scores. Measures: {', '.join(shown)}."
+        figures = f"{', '.join(scores)}. Higher is better, except for JSD, where lower is."
+    else:
+        shown = (f"{escaped(key)} **{value:.3f}**" for key, value in measures.items())
+        figures = f"No recording was scored. Measures that need no labels: {', '.join(shown)}."
+    terms = (escaped(as_typed(summary[key])) for key in TERMS if summary.get(key))
+    return " ".join([figures, *terms])
 
 
 def _model(folder: Path) -> ModelFolder:

@@ -2,14 +2,26 @@
 
 import json
 import re
+import sys
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
-from helpers import contents, shell, write_data
+from helpers import (
+    DESCRIPTION,
+    contents,
+    mlflow_client,
+    mlflow_runs,
+    shell,
+    stage_table,
+    write_data,
+    writers,
+)
 
 from pipeline.classify.demo import write_demo
-from pipeline.config import Config
+from pipeline.tracking.summaries import fetch_summary
 
 ALL = ["download", "prepare", "train", "decode", "match", "evaluate", "report"]
 
@@ -28,10 +40,12 @@ def ran(project, *arguments):
 
 
 def runs(project, experiment, query=""):
-    from mlflow import MlflowClient
+    assert not writers(project)
+    return mlflow_runs(mlflow_client(project), experiment, query)
 
-    client = MlflowClient(f"sqlite:///{project / 'mlflow.db'}")
-    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id], query)
+
+def artifacts(run):
+    return Path(url2pathname(urlsplit(run.info.artifact_uri).path))
 
 
 def test_metrics_plots_and_experiments_show(project):
@@ -55,16 +69,22 @@ def test_every_stage_is_logged_and_the_model_predicts(project):
     x = np.load(f"{summary.data.params['data.root']}/r0.npy")
     stops = np.loadtxt(project / "output/segments/data/r0.csv", delimiter=",", skiprows=1)[:, 1]
     assert (np.flatnonzero(np.diff(model.predict(x))) + 1).tolist() == stops[:-1].tolist()
-    assert list(project.glob("mlruns/hvq/*/artifacts/report.html"))
+    assert (artifacts(summary) / "report.html").exists()
+    tags = summary.data.tags
+    assert summary.info.run_name == f"defaults on data [{tags['dvc.experiment']}]"
+    assert tags["dvc.experiment"] in shell("dvc", "exp", "list", "--all-commits", cwd=project)
+    assert tags["mlflow.source.git.commit"] in shell("git", "rev-parse", "HEAD~", cwd=project)
+    assert fetch_summary(project, tags["dvc.experiment"]).run_id == summary.info.run_id
+    assert summary.info.start_time <= stages[-1].info.start_time
+    assert stage_table(summary) == dict.fromkeys(ALL, "ran")
 
 
 def test_workers_rerun_nothing_and_the_summary_is_whole_all_the_same(project):
     assert ran(project, "exp", "run", "-S", "run.jobs=1") == ["report"]
-    summary = runs(project, "hvq")[0]
-    assert (
-        summary.data.params.keys() == Config().flat().keys()
-        and summary.data.params["run.jobs"] == "1"
-    )
+    summary, first = runs(project, "hvq")
+    assert summary.data.params == first.data.params | {"run.jobs": "1"}
+    assert stage_table(summary) == dict.fromkeys(ALL, "reused") | {"report": "ran"}
+    assert summary.data.metrics["seconds"] == summary.data.metrics["seconds/report"]
     assert (
         summary.data.metrics["mof"]
         == json.loads((project / "metrics/scores.json").read_text())["mof"]
@@ -75,6 +95,41 @@ def test_workers_rerun_nothing_and_the_summary_is_whole_all_the_same(project):
 
 def test_a_metric_setting_reruns_only_evaluation(project):
     assert ran(project, "exp", "run", "-S", "evaluate.jsd_bin=10") == ["evaluate", "report"]
+
+
+def test_a_single_stage_is_logged_and_its_equal_output_misleads_no_link(project):
+    right, params = runs(project, "hvq")[0].data.tags["stage.prepare"], project / "params.yaml"
+    before = params.read_text()
+    params.write_text(before.replace("frames_in: auto", "frames_in: rows"))
+    assert ran(project, "repro", "prepare") == ["prepare"]
+    single = runs(project, "hvq-stages")[0]
+    assert (single.info.run_name, single.info.status) == ("prepare", "FINISHED")
+    assert single.data.tags["output"] == mlflow_client(project).get_run(right).data.tags["output"]
+    params.write_text(before)
+    assert ran(project, "repro") == ["report"]
+    assert runs(project, "hvq")[0].data.tags["stage.prepare"] == right
+
+
+def test_pushed_results_are_pulled_into_a_clone_where_make_run_reruns_nothing(project, tmp_path):
+    shell("dvc", "remote", "add", "--default", "storage", tmp_path / "storage", cwd=project)
+    shell("git", "commit", "-qam", "share", cwd=project)
+    shell("dvc", "push", cwd=project)
+    shell("git", "clone", "-q", project, "clone")
+    shell("dvc", "pull", cwd="clone")
+    for name in ("segments", "models"):
+        assert contents(Path("clone/output", name)) == contents(project / "output" / name)
+
+    # As on another processor, an output differs from the one in dvc.lock.
+    lock = Path("clone/dvc.lock")
+    lock.write_text(re.sub(r"(report.html\s+hash: md5\s+md5:) \w+", r"\1 abc", lock.read_text()))
+    shell("git", "-c", "user.name=t", "-c", "user.email=t@t.invalid", "commit", "-am.", cwd="clone")
+    Path("clone/.venv").symlink_to(sys.prefix)
+    output = shell("make", "-s", "-o", ".venv/pipeline-installed", "run", cwd="clone")
+    assert shell("git", "diff", "--name-only", cwd="clone") == "dvc.lock\n"
+    assert re.findall(r"Running stage '(\w+)'", output) == ["report"]
+    assert "output/report.html" in output and "git add" not in output
+    (summary,) = runs(tmp_path / "clone", "hvq")
+    assert stage_table(summary) == dict.fromkeys(ALL, "reused") | {"report": "ran"}
 
 
 def test_fifas_setting_and_code_do_not_retrain(project):
@@ -101,9 +156,8 @@ def test_codebooks_retrain_without_preparing_again(project):
 def test_a_failed_stage_is_marked_and_says_why(project):
     output = shell("dvc", "exp", "run", "--temp", "-S", "data.steps=900", cwd=project, status=255)
     assert "Error: data.steps" in output and "Traceback" not in output
-    assert [run.info.run_name for run in runs(project, "hvq-stages", "status = 'FAILED'")] == [
-        "train"
-    ]
+    (failed,) = runs(project, "hvq-stages", "status = 'FAILED'")
+    assert failed.info.run_name == "train" and "900" in failed.data.tags[DESCRIPTION]
 
 
 def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(project, hvq):
@@ -111,17 +165,20 @@ def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(pr
     before = {run.info.run_id for run in runs(project, "hvq-stages")}
     shell("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
     summaries = runs(project, "hvq")[:2]
-    assert {run.data.params["vq.codebooks"] for run in summaries} == {"['3K', 'K']", "[12, 6]"}
-    assert all(run.info.artifact_uri.startswith(str(project / "mlruns")) for run in summaries)
+    assert {run.data.params["vq.codebooks"] for run in summaries} == {"[3K,K]", "[12,6]"}
+    assert all(artifacts(run).is_relative_to(project / "mlruns") for run in summaries)
     new = [
         run.info.run_name for run in runs(project, "hvq-stages") if run.info.run_id not in before
     ]
     assert new.count("train") == 2 and "prepare" not in new
     for run in summaries:
+        trained = mlflow_client(project).get_run(run.data.tags["stage.train"]).data
+        assert trained.params["vq.codebooks"] == run.data.params["vq.codebooks"]
+        assert trained.tags["summary"] == run.info.run_id and stage_table(run)["train"] == "ran"
         command = "run", run.data.params["data.root"], "--out", "alone", "--no-tracking"
         sizes = f"vq.codebooks={run.data.params['vq.codebooks']}"
         hvq(*command, "--params", project / "params.yaml", "-S", sizes)
-        logged = Path(run.info.artifact_uri, "models/data/data")
+        logged = artifacts(run) / "models/data/data"
         assert contents(logged) == contents(Path("alone/models/data"))
 
 

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from helpers import contents, shell, write_data
+from helpers import contents, mlflow_client, mlflow_runs, shell, write_data
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the tests kill process groups")
 
@@ -59,6 +59,10 @@ def test_each_stage_is_killed_midway_and_the_next_run_goes_on(checkout, data, hv
         assert done.returncode == -signal.SIGKILL, done.stdout + done.stderr
         assert done.stdout.rpartition("Running stage ")[2].startswith(f"'{stage}'")
     shell("dvc", "repro", cwd=checkout)
+    killed = mlflow_runs(mlflow_client(checkout), "hvq-stages", "status != 'FINISHED'")[::-1]
+    assert [(run.info.run_name, run.info.status) for run in killed] == [
+        (stage, "KILLED") for stage in VICTIMS
+    ]
     hvq("run", data, "--out", "out", "--params", checkout / "params.yaml", "--no-tracking")
     for name in ("segments", "models"):
         assert contents(checkout / "output" / name) == contents(tmp_path / "out" / name)
