@@ -17,6 +17,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 20
+KILLED = "a worker process was killed, perhaps for want of memory; lower run.jobs and run again"
 
 # joblib replaces a worker that has grown, between jobs and at no loss, and warns of a leak.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
@@ -69,7 +70,4 @@ def run_jobs(
         try:
             yield from track(parallel(delayed(work)(job) for job in jobs), title, len(jobs))
         except BrokenExecutor as error:
-            raise UserError(
-                "a worker process was killed, perhaps for want of memory; "
-                "lower run.jobs and run again"
-            ) from error
+            raise UserError(KILLED) from error

@@ -24,6 +24,12 @@ class Method:
     seeded: bool = True  # whether `seed` acts
     # For parameters that depend on others: fills in nulls, and drops those that then do nothing.
     settle: Callable[[Values], Values] = dict
+    faster_on_gpu: bool = False  # whether `train.device=auto` takes a GPU where there is one
+
+    def device_choice(self, values: Values) -> str:
+        """What `train.device` means for this method, given the parameters that act on it."""
+        choice = str(values.get("train.device", "cpu"))
+        return "cpu" if choice == "auto" and not self.faster_on_gpu else choice
 
 
 class OnDemand:

@@ -30,4 +30,5 @@ METHOD = Method(
         "train.classifier": None,
         "vq.codebooks": ["2K", "K"],
     },
+    faster_on_gpu=True,
 )
