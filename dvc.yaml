@@ -83,20 +83,40 @@ stages:
 
   train:
     cmd: python -m stages.train
-    params: [seed, run.seeds, data.steps, vq, train, hvq_paper, asot, cte, decode.order]
+    params: [seed, run.seeds, data.steps, data.step_duration, data.test, vq, train, hvq_paper, asot, cte, decode.order]
     deps:
       - ${train.code}
+      - output/dataset.json
       - output/features
       - output/label_counts.json
+      - output/truth.json
       - pipeline/config.py
       - pipeline/data/catalogue
       - pipeline/data/config.py
+      - pipeline/data/features/orientation.py
       - pipeline/data/features/store.py
+      - pipeline/data/labels/formats/activitynet.py
+      - pipeline/data/labels/formats/annotation.py
+      - pipeline/data/labels/formats/audacity.py
+      - pipeline/data/labels/formats/breakfast.py
+      - pipeline/data/labels/formats/elan.py
+      - pipeline/data/labels/formats/frame_list.py
+      - pipeline/data/labels/formats/reader.py
+      - pipeline/data/labels/formats/tables.py
+      - pipeline/data/labels/formats/webvtt.py
+      - pipeline/data/labels/labelled.py
+      - pipeline/data/layout.py
+      - pipeline/data/recording_names.py
+      - pipeline/data/rows.py
+      - pipeline/data/text_layout.py
+      - pipeline/data/time_axis.py
       - pipeline/nn
       - pipeline/segmentation/decoding/chains.py
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/decoding/transport.py
       - pipeline/segmentation/effective.py
+      - pipeline/segmentation/examples.py
+      - pipeline/segmentation/lessons.py
       - pipeline/segmentation/methods
       - pipeline/segmentation/model.py
       - pipeline/segmentation/scores.py
@@ -106,8 +126,11 @@ stages:
       - pipeline/tracking
       - pipeline/video/config.py
       - pipeline/workflow/model_cache.py
+      - pipeline/workflow/pruning.py
+      - pipeline/workflow/split.py
       - pipeline/workflow/train.py
       - pipeline/workflow/trained.py
+      - pipeline/workflow/training_jobs.py
       - pipeline/workflow/workspace.py
       - stages/command.py
       - stages/common.py
@@ -124,12 +147,23 @@ stages:
       - output/features
       - output/recipe.json
       - output/trained
+      - pipeline/analysis/alignment.py
+      - pipeline/analysis/contrasts.py
+      - pipeline/analysis/deviations.py
+      - pipeline/analysis/familiarity.py
+      - pipeline/analysis/groups.py
+      - pipeline/analysis/merging.py
+      - pipeline/analysis/procedure.py
+      - pipeline/analysis/study.py
+      - pipeline/analysis/visits.py
       - pipeline/config.py
       - pipeline/data/catalogue
       - pipeline/data/config.py
       - pipeline/data/features/store.py
+      - pipeline/data/time_axis.py
       - pipeline/segmentation/decoding
       - pipeline/segmentation/effective.py
+      - pipeline/segmentation/examples.py
       - pipeline/segmentation/measures.py
       - pipeline/segmentation/methods
       - pipeline/segmentation/model.py
@@ -140,6 +174,7 @@ stages:
       - pipeline/video/config.py
       - pipeline/workflow/decode.py
       - pipeline/workflow/decoded.py
+      - pipeline/workflow/reference.py
       - pipeline/workflow/trained.py
       - pipeline/workflow/workspace.py
       - stages/command.py
@@ -151,16 +186,19 @@ stages:
 
   match:
     cmd: python -m stages.match
-    params: [match]
+    params: [match, evaluate.matching, evaluate.background]
     deps:
       - ${match.names}
       - output/decoded
+      - output/trained
       - output/truth.json
       - pipeline/config.py
       - pipeline/data
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/effective.py
       - pipeline/segmentation/evaluation
+      - pipeline/segmentation/examples.py
+      - pipeline/segmentation/lessons.py
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
@@ -172,6 +210,8 @@ stages:
       - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
+      - pipeline/workflow/naming.py
+      - pipeline/workflow/split.py
       - pipeline/workflow/workspace.py
       - stages/command.py
       - stages/common.py
@@ -191,6 +231,8 @@ stages:
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/effective.py
       - pipeline/segmentation/evaluation
+      - pipeline/segmentation/examples.py
+      - pipeline/segmentation/lessons.py
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
@@ -202,11 +244,14 @@ stages:
       - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
+      - pipeline/workflow/match.py
+      - pipeline/workflow/naming.py
+      - pipeline/workflow/split.py
       - pipeline/workflow/workspace.py
       - stages/command.py
       - stages/common.py
       - stages/evaluate.py
-    outs: [output/evaluation.json]
+    outs: [output/evaluation.json, output/seed_scores.csv, output/recording_scores.csv]
     metrics:
       - metrics/scores.json: {cache: false}
     plots:
@@ -233,12 +278,15 @@ stages:
       - output/recipe.json
       - output/trained
       - output/truth.json
+      - pipeline/analysis
       - pipeline/config.py
       - pipeline/data
       - pipeline/report
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/effective.py
       - pipeline/segmentation/evaluation
+      - pipeline/segmentation/examples.py
+      - pipeline/segmentation/lessons.py
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
@@ -252,8 +300,13 @@ stages:
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
       - pipeline/workflow/findings.py
+      - pipeline/workflow/group_table.py
+      - pipeline/workflow/match.py
+      - pipeline/workflow/naming.py
       - pipeline/workflow/pictures.py
       - pipeline/workflow/report.py
+      - pipeline/workflow/split.py
+      - pipeline/workflow/studies.py
       - pipeline/workflow/summary.py
       - pipeline/workflow/workspace.py
       - stages/command.py

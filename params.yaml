@@ -36,7 +36,9 @@ extract:  # for a folder of videos
 vq:
   codebooks: null  # fine to coarse, such as [2K, K] or [14, 7]
 train:
-  method: hvq  # hvq, hvq-paper, asot, cte, kmeans, equal, or package.module:name
+  method: hvq  # hvq, hvq-paper, asot, cte, tw-finch, kmeans, equal, or package.module:name
+  examples: null  # recordings whose labels are learned: all, a count, or a list
+  unmarked: unknown  # or background: what an example leaves unmarked
   epochs: null
   device: auto  # auto, cpu, cuda, cuda:N
   pooling: null  # frames a tick; lower it if steps are very short
@@ -80,6 +82,8 @@ fifa:
 match:
   names: .none  # a file of step names
 evaluate:
+  matching: activity  # activity, global, or recording (the easier protocol)
+  background: ignore  # ignore, score
   jsd_bin: 20
 run:
   seeds: 1  # a count, or a list

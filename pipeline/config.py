@@ -13,6 +13,7 @@ from pipeline.segmentation.methods.registry import MethodSections, load_method, 
 from pipeline.support.errors import UserError
 from pipeline.support.parameters import (
     Parameters,
+    choice,
     flag,
     integer,
     optional,
@@ -75,9 +76,23 @@ def _options(value: Any) -> dict[str, Any]:
     return dict(value)
 
 
+def _examples(value: Any) -> int | str | list[str] | None:
+    """`all`, a count or names. A count of 0 is null, so that a sweep can start there."""
+    if isinstance(value, bool | Mapping) or str(value).lower() == "none":
+        raise UserError("use null, all, a count, or a list of recordings such as [a, b]")
+    if str(value).lower() == "all":
+        return "all"
+    if re.fullmatch(r"-?[\d.]+", str(value)):
+        return int(integer(0)(value)) or None
+    names = value if isinstance(value, list | tuple) else str(value).split(",")
+    return [str(name).strip() for name in names] or None
+
+
 @dataclass(frozen=True)
 class Train(OnDevice):
     method: str = parameter("hvq", method_name)
+    examples: int | str | list[str] | None = parameter(None, optional(_examples))
+    unmarked: str = parameter("unknown", choice("unknown", "background"))
     epochs: int | None = parameter(None, optional(integer(1, 100_000)))
     pooling: int | None = parameter(None, optional(integer(1)))
     classifier: bool = parameter(False, flag)
@@ -93,6 +108,8 @@ class Match(Parameters):
 
 @dataclass(frozen=True)
 class Evaluate(Parameters):
+    matching: str = parameter("activity", choice("activity", "recording", "global"))
+    background: str = parameter("ignore", choice("ignore", "score"))
     jsd_bin: int = parameter(20, integer(1))
 
 

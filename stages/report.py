@@ -2,22 +2,31 @@
 
 from pipeline.config import Config
 from pipeline.segmentation.effective import note_idle_parameters
+from pipeline.segmentation.evaluation.metrics import SENTENCES
 from pipeline.support.console import note
 from pipeline.support.files import read_json
 from pipeline.tracking import Tracker
 from pipeline.workflow.report import STAGE
+from pipeline.workflow.split import check_split_file
 from pipeline.workflow.workspace import Workspace
 from stages.common import run_stage
+
+SHOWN = ("mof", "f1@50", "f1", "jsd")
 
 
 def summarise(config: Config, workspace: Workspace, tracker: Tracker) -> None:
     from pipeline.workflow.summary import log_summary  # late, to load while MLflow does
 
+    if config.data.test:
+        check_split_file(config, workspace)
     log_summary(config, workspace, tracker)
     note_idle_parameters(config)
     scores = read_json(workspace.metrics / "scores.json")
-    if shown := [f"{key} {scores[key]:.1f}" for key in ("mof", "f1", "jsd") if key in scores]:
+    if shown := [f"{key} {scores[key]:.1f}" for key in SHOWN if key in scores]:
         note(f"Scores on {scores['data']}: {', '.join(shown)}")
+    for key in SENTENCES:
+        if key in scores:
+            note(scores[key])
     note(f"Report: {workspace / 'report.html'}")
 
 

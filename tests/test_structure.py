@@ -65,6 +65,7 @@ def test_the_model_cache_is_keyed_on_all_numeric_code():
     # These only choose values, and the values themselves are in the key.
     assert numeric - hashed == {
         "pipeline/segmentation/effective.py",
+        "pipeline/segmentation/lessons.py",
         "pipeline/segmentation/decoding/config.py",
     }
     assert hashed - training == {name for name in hashed if name.endswith("__init__.py")}

@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.cli.options import AsJson, Settings, print_table
+from pipeline.cli.options import AsJson, Settings
+from pipeline.cli.scores import print_scores
 from pipeline.config import Config
 from pipeline.support.parameters import parse_settings
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 Activity = Annotated[str | None, typer.Option(help="Only this activity.")]
+Recordings = Annotated[list[str] | None, typer.Option(help="Only this recording; may be repeated.")]
 SCORING = "evaluate", "data.fps", "data.mapping", "data.tier"
 Format = Literal["csv", "mstcn", "elan", "webvtt", "audacity", "activitynet"]
 
@@ -40,12 +42,18 @@ def export(
     ] = None,
     names: Annotated[Path | None, typer.Option(help="A table of step and name.")] = None,
     activity: Activity = None,
+    recording: Recordings = None,
+    videos: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Videos for ELAN, if the run had none.")
+    ] = None,
 ) -> None:
     """Write the segments as files that other tools open."""
     from pipeline.commands.export import export
+    from pipeline.commands.exported import Choice, load_recordings
 
+    recordings = load_recordings(folder, Choice(activity, recording or [], names, fps, videos))
     out = out or folder / "export" / form
-    typer.echo(f"Wrote {len(export(folder, form, out, fps, names, activity))} file(s) to {out}")
+    typer.echo(f"Wrote {len(export(recordings, form, out))} file(s) to {out}")
 
 
 def plot(
@@ -57,12 +65,13 @@ def plot(
     ] = None,
 ) -> None:
     """Save the colour bars of prediction against truth as a figure."""
-    from pipeline.commands.finished_run import open_run
+    from pipeline.commands.finished_run import open_run, refuse_edited_segments
     from pipeline.report.figure import save_figure
     from pipeline.workflow.content import report_content
     from pipeline.workflow.studies import study_run
 
     config, workspace = open_run(folder)
+    refuse_edited_segments(folder, workspace)
     content = report_content(config, workspace, study_run(workspace))
     save_figure(content, out, activity, recording or [])
     typer.echo(f"Wrote {out}")
@@ -84,14 +93,28 @@ def evaluate(
     """
     config = Config().adjusted(parse_settings(settings or []), SCORING, "has no effect")
     from pipeline.data.labels.predictions import read_pairs
-    from pipeline.segmentation.evaluation.metrics import KEYS, overall
-    from pipeline.segmentation.evaluation.scoring import match_and_score, mean_of
+    from pipeline.segmentation.evaluation.metrics import overall
+    from pipeline.segmentation.evaluation.protocols import Case, describe, match_cases, score_case
+    from pipeline.segmentation.evaluation.results import CAVEAT, steps_recur
+    from pipeline.segmentation.evaluation.scoring import mean_of
 
-    pairs, labelled = read_pairs(truth, predictions, config.data)
-    scored = {
-        activity: match_and_score(true.recordings, guessed.recordings, config.evaluate.jsd_bin)
-        for activity, (true, guessed) in pairs.items()
+    read, labelled = read_pairs(truth, predictions, config.data)
+    # A run numbers each activity's steps from 0. Elsewhere, a name is the same step everywhere.
+    by_activity = any((path / "run.json").exists() for path in (predictions, predictions.parent))
+    cases = {
+        activity: Case(
+            true.names,
+            [(activity if by_activity else "", name) for name in guessed.names],
+            true.recordings,
+            guessed.recordings,
+        )
+        for activity, (true, guessed) in read.items()
     }
+    pairs = match_cases(cases, config.evaluate)
+    scored = {a: s for a in cases if (s := score_case(cases[a], pairs[a], config.evaluate))}
+    sentences = {"protocol": describe(config.evaluate)}
+    if steps_recur(own for case in cases.values() for own in case.truth.values()):
+        sentences["caveat"] = CAVEAT
     total = mean_of([overall(scored.values())])
     count = sum(result.recordings for result in scored.values())
     if as_json:
@@ -100,8 +123,8 @@ def evaluate(
             for a, r in scored.items()
         }
         counts = {"scored_recordings": count, "labelled_recordings": labelled}
-        typer.echo(json.dumps({**total, **counts, "activities": activities}, indent=2))
+        typer.echo(json.dumps({**total, **counts, **sentences, "activities": activities}, indent=2))
     else:
-        rows = [(activity, *result.scores.values()) for activity, result in scored.items()]
+        rows = {activity: result.scores for activity, result in scored.items()}
         title = f"Scores in percent on {count} of the {labelled} labelled recordings"
-        print_table(title, ["", *KEYS], [*rows, ("overall", *total.values())])
+        print_scores(title, [*rows.items(), ("overall", total)], sentences)

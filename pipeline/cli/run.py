@@ -15,6 +15,7 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
+from pipeline.cli.scores import print_scores, print_sentences
 from pipeline.support.errors import some
 from pipeline.support.files import read_json
 from pipeline.support.parameters import parse_settings
@@ -43,12 +44,13 @@ def run(
         measures = read_json(workspace / "measures.json")
         rows = [(key, f"{value:.3f}") for key, value in measures.items()]
         print_table("Measures that need no labels", ["measure", "value"], rows)
+        print_sentences(details["summary"])
     typer.echo(f"Segments: {out / 'segments'}")
     typer.echo(f"Report: {out / 'report.html'}")
 
 
 def _print_scores(details: dict[str, Any]) -> None:
-    summary, keys = details["summary"], list(details["equal_split"])
+    summary = details["summary"]
     rows = {activity: result["scores"] for activity, result in details["activities"].items()}
     totals = {"overall": summary}
     if "spread" in summary:
@@ -58,10 +60,7 @@ def _print_scores(details: dict[str, Any]) -> None:
     title = f"Scores in percent on {count} labelled recordings of {summary['data']}"
     if summary["used_for_naming"]:
         title += f" ({summary['used_for_naming']} were also used for naming the steps)"
-    lines = [*rows.items(), *totals.items()]
-    print_table(
-        title, ["", *keys], ([name, *(scores[key] for key in keys)] for name, scores in lines)
-    )
+    print_scores(title, [*rows.items(), *totals.items()], summary)
 
 
 def predict(

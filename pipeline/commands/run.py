@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-from pipeline.commands.finished_run import open_run, private_workspace
+from pipeline.commands.finished_run import open_run, private_workspace, refuse_edited_segments
 from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
 from pipeline.data.result_tables import GROUP_TABLE, TABLES
@@ -13,13 +13,18 @@ from pipeline.support.files import files_under, remove
 from pipeline.support.output import OutputFolder
 from pipeline.tracking import Tracker
 from pipeline.workflow import decode, download, evaluate, match, prepare, report, train
+from pipeline.workflow.group_table import read_groups
+from pipeline.workflow.naming import attach_names_to_last_run, give_names
 from pipeline.workflow.summary import log_summary
 from pipeline.workflow.workspace import Workspace
 
 STAGES = [module.STAGE for module in (download, prepare, train, decode, match, evaluate, report)]
 FOLDERS = ("segments", "codes", "models")
 ALWAYS = ("report.html", "run.json", "names.csv", "measures.json", "loss.csv", *TABLES)
-WITH_LABELS = ("scores.json", "activities.csv", "matching.csv", "lengths.csv", "epochs.csv")
+WITH_LABELS = (
+    *("scores.json", "activities.csv", "seed_scores.csv", "recording_scores.csv"),
+    *("matching.csv", "lengths.csv", "epochs.csv"),
+)
 
 
 def _results(config: Config, root: Path, labelled: bool = True) -> list[str]:
@@ -48,6 +53,16 @@ def _publish(config: Config, workspace: Workspace, output: OutputFolder) -> None
     output.write(files, outdated=lambda name: name.split("/")[0] in ours)
 
 
+def _refuse_edited_names(config: Config, output: OutputFolder) -> None:
+    try:
+        output.check_replaceable({"names.csv"} & set(_results(config, output.root)))
+    except UserError:
+        raise UserError(
+            f"{output.root / 'names.csv'} is not as hvq wrote it and would be lost; "
+            f"run `hvq name {output.root}` to keep its names, or move it"
+        ) from None
+
+
 def run_pipeline(
     config: Config, out: Path, tracker: Tracker | None, retrain: bool = False
 ) -> Workspace:
@@ -55,8 +70,14 @@ def run_pipeline(
     note_idle_parameters(config)
     inputs = [download.data_folder(config, workspace)] if config.data.root else []
     output = OutputFolder(out, *inputs)
+    if (workspace / "run.json").exists():
+        refuse_edited_segments(out, workspace)
+    _refuse_edited_names(config, output)
     output.check_replaceable(_results(config, out))
+    if config.data.groups:
+        read_groups(Path(config.data.groups))  # a bad table fails before training
     with output.locked(), tracker or nullcontext():
+        attach_names_to_last_run(config, workspace)
         remove(workspace / "run.json")  # written last, so it marks a finished run
         for stage in STAGES:
             stage.run(config, workspace, tracker)
@@ -70,11 +91,16 @@ def run_pipeline(
 def rename_steps(folder: Path, names: Path) -> None:
     """Rerun only what the names affect, in the output folder of a finished run."""
     config, workspace = open_run(folder)
+    refuse_edited_segments(folder, workspace)
     if workspace.root == folder:
         raise UserError(f"{folder} belongs to the pipeline; set its parameter match.names instead")
-    config, output = config.updated({"match.names": str(names)}), OutputFolder(folder)
+    config, output = config.updated({"match.names": None}), OutputFolder(folder)
     with output.locked():
+        give_names(names, workspace)
         for module in (match, evaluate, report):
             module.STAGE.run(config, workspace, None)
+        if names.resolve() == (folder / "names.csv").resolve():
+            # Its names are now the run's, which writes the file anew and keeps it up to date.
+            (folder / "names.csv").replace(output.private / "edited-names.csv")
         _publish(config, workspace, output)
         remove(workspace / "report.html")

@@ -12,7 +12,10 @@ from pipeline.support.errors import UserError
 from pipeline.support.parameters import Parameters
 
 # The keys and sections that can act on training, and on decoding.
-TRAINING = ("seed", "data.steps", "vq", "train", *SECTIONS.values(), "decode.order")
+TRAINING = (
+    *("seed", "data.steps", "data.step_duration", "vq", "train"),
+    *(*SECTIONS.values(), "decode.order"),
+)
 DECODING = ("decode", *sorted({key for keys in DECODERS.values() for key in keys}))
 # These shape the chain of steps that is stored with any method's model.
 EVERY_METHOD = ("train.method", "data.steps", "train.pooling", "decode.order")
@@ -39,10 +42,17 @@ def _options(config: Config) -> tuple[str, Parameters]:
 
 def training_parameters(config: Config) -> Values:
     method, (prefix, options) = load_method(config.train.method), _options(config)
+    if config.train.examples and "train.examples" not in method.uses:
+        raise UserError(
+            f"train.examples: the method {config.train.method} cannot learn from labels; "
+            "use hvq, or give no examples"
+        )
     values = config.flat(*EVERY_METHOD) | _filled(config, method.uses) | options.flat(prefix=prefix)
     values = method.settle(values | (config.flat("seed") if method.seeded else {}))
     if "train.epochs" in values:
         values["train.curves"] = config.train.curves
+    if config.train.examples:
+        values["train.unmarked"] = config.train.unmarked
     return values
 
 
@@ -67,6 +77,8 @@ def _overridden(config: Config) -> dict[str, str]:
         reasons["data.name"] = "beside data.root"
     else:
         reasons |= dict.fromkeys(config.flat("extract"), "without a folder of videos")
+    if not config.train.examples:
+        reasons["train.unmarked"] = "without train.examples"
     if isinstance(config.run.seeds, list):
         reasons["seed"] = "beside a list of run.seeds"
     return reasons

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.config import Config
@@ -15,11 +16,13 @@ from pipeline.data.features.table import Columns
 from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.decoders import Decoded, decode_recording
 from pipeline.segmentation.effective import idle_parameters, stored_decoding, training_parameters
-from pipeline.segmentation.methods.method import Scorer
+from pipeline.segmentation.lessons import steps_with
+from pipeline.segmentation.methods.method import Findings, Scorer
 from pipeline.segmentation.methods.registry import METHODS, load_method, method_name
 from pipeline.segmentation.model import Model
+from pipeline.segmentation.targets import Labels, chosen_labels, classes_of, examples_in
 from pipeline.segmentation.training import requested_steps, train_activity
-from pipeline.segments import Floats, Ints
+from pipeline.segments import NONE, Floats, Ints
 from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
 
@@ -40,12 +43,6 @@ def _is_one_recording(recordings: Any) -> bool:
     return getattr(recordings, "ndim", 0) == 2
 
 
-def _by_row(decoded: Decoded, frame_of_row: Ints | None) -> Ints:
-    """The step of each row that was given; reading may have sorted, filled or resampled them."""
-    steps = decoded.steps.to_frames()
-    return steps if frame_of_row is None else steps[frame_of_row]
-
-
 class Segmenter:
     """Finds the steps of one activity in recordings, each an array of frames × features.
 
@@ -54,7 +51,9 @@ class Segmenter:
     """
 
     model_: Model
-    labels_: list[Ints]  # the step of every frame of the training recordings
+    labels_: list[Labels]  # what `predict` gives for the training recordings
+    classes_: Labels  # what `predict` calls each step: its number, or its label in `y`
+    findings_: Findings  # what training concluded, and what it warns of
     n_steps_: int
     _scorer: Scorer | None
 
@@ -95,39 +94,69 @@ class Segmenter:
             .updated({k: v for k, v in given.items() if v is not None})
         )
 
-    def fit(self, recordings: Recordings, y: None = None) -> Self:
-        config = self.config
-        for sentence in idle_parameters(config):
-            warnings.warn(sentence, stacklevel=2)
-        given: list[Any] = [recordings] if _is_one_recording(recordings) else list(recordings)  # type: ignore[arg-type]
+    def fit(self, recordings: Recordings, y: Any = None) -> Self:
+        """`y` has, for each recording, None or a label for each row. docs/examples.md has more."""
+        one, config = _is_one_recording(recordings), self.config
+        given: list[Any] = [recordings] if one else list(recordings)  # type: ignore[arg-type]
         if not given:
             raise UserError("there are no recordings; give a list of frames × features arrays")
         read = read_in_memory(given, config.data)
-        steps = requested_steps(config, "this activity", None)
-        device = find_devices(training_parameters(config).get("train.device", "cpu"))[0]
+        chosen = chosen_labels([y] if one and y is not None else y, len(given), config)
+        config = config.updated({"train.examples": list(chosen)})
+        for sentence in idle_parameters(config):
+            warnings.warn(sentence, stacklevel=2)
+        if chosen:
+            examples, labels = examples_in(chosen, given, read, config)
+            steps: int | None = steps_with(examples, config, "this activity")
+        else:
+            examples, labels, steps = None, [], requested_steps(config, "this activity", None)
+        method = load_method(config.train.method)
+        device = find_devices(method.device_choice(training_parameters(config)))[0]
         trained = train_activity(
-            read.features, config, steps, config.seed, device, config.run.workers
+            read.features,
+            config,
+            steps,
+            config.seed,
+            device,
+            config.run.workers,
+            examples=examples,
+            fps=read.fps,
         )
+        record = trained.model.trained_with | ({"labels": labels} if labels else {})
         names, preparation = read.columns.names, read.columns.preparation
-        self._adopt(replace(trained.model, columns=names, preparation=preparation))
+        self._adopt(
+            replace(trained.model, columns=names, preparation=preparation, trained_with=record)
+        )
+        self.findings_ = trained.findings
+        for sentence in trained.findings.warnings:
+            warnings.warn(sentence, stacklevel=2)
         self.labels_ = [
-            _by_row(decode_recording(scores, trained.model.structure, config), rows)
+            self._by_row(decode_recording(scores, trained.model.structure, config), rows)
             for scores, rows in zip(trained.scores, read.frame_of_row, strict=True)
         ]
         return self
 
-    def fit_predict(self, recordings: Recordings, y: None = None) -> Ints | list[Ints]:
-        labels = self.fit(recordings).labels_
+    def fit_predict(self, recordings: Recordings, y: Any = None) -> Labels | list[Labels]:
+        labels = self.fit(recordings, y).labels_
         return labels[0] if _is_one_recording(recordings) else labels
 
-    def predict(self, recordings: Recordings) -> Ints | list[Ints]:
-        """The step of every frame: an array for one recording, a list of arrays for a list."""
+    def predict(self, recordings: Recordings) -> Labels | list[Labels]:
+        """The step of every frame, or its label after a fit with `y`.
+
+        An array for one recording, a list of arrays for a list.
+        """
         one, config = _is_one_recording(recordings), self.config
         steps = [
-            _by_row(self._segment(read.features[0], config), read.frame_of_row[0])
+            self._by_row(self._segment(read.features[0], config), read.frame_of_row[0])
             for read in self._read([recordings] if one else recordings, config)
         ]
         return steps[0] if one else steps
+
+    def _by_row(self, decoded: Decoded, frame_of_row: Ints | None) -> Labels:
+        """For each row that was given; reading may have sorted, filled or resampled them."""
+        background = "background" if self.classes_.dtype.kind == "U" else NONE
+        labels = np.append(self.classes_, background)[decoded.steps.to_frames()]
+        return labels if frame_of_row is None else labels[frame_of_row]
 
     def segment(self, recording: ArrayLike) -> Decoded:
         """One recording's segments, with their confidence and the finest codes."""
@@ -181,7 +210,16 @@ class Segmenter:
 
     def _adopt(self, model: Model) -> None:
         self.model_, self.n_steps_ = model, model.structure.steps
+        self.classes_ = classes_of(model.trained_with.get("labels", []), self.n_steps_)
         self._scorer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scorer": None}  # a closure, which is made again when needed
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags  # slow to import, so no base class
+
+        return Tags(estimator_type="clusterer", target_tags=TargetTags(required=False))
 
     def _fitted(self) -> Model:
         if not hasattr(self, "model_"):

@@ -1,69 +1,122 @@
 """Stage 5: pair steps with labels by the Hungarian method, and name the steps."""
 
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from pipeline.config import Config
+import numpy as np
+
+from pipeline.config import Config, Evaluate
 from pipeline.data.labels.labelled import Labelled
-from pipeline.data.labels.step_names import names_for
-from pipeline.segmentation.evaluation.matching import compare, match_steps
+from pipeline.segmentation.evaluation.protocols import EVERY, Case, Pairs, match_cases
+from pipeline.segmentation.lessons import every_name
+from pipeline.segments import NONE, Segments
 from pipeline.support.console import note
-from pipeline.support.files import csv_text, read_json, write_json, write_text
+from pipeline.support.errors import some
+from pipeline.support.files import csv_text, write_json, write_text
 from pipeline.tracking import Log
-from pipeline.workflow.decoded import load_trials
+from pipeline.workflow.decoded import Trial, load_trials
+from pipeline.workflow.naming import given_names, models_of, names_from_labels
+from pipeline.workflow.split import Split, load_splits, load_truths
 from pipeline.workflow.workspace import Stage, Workspace
 
 HEADER = ("activity", "seed", "step", "label", "shared_frames", "step_frames", "label_frames")
 
 
+def case_of(activity: str, truth: Labelled, trial: Trial) -> Case:
+    steps = [(activity, step) for step in range(trial.steps)]
+    return Case(truth.names, steps, truth.recordings, trial.segments)
+
+
+def _names_from_truth(case: Case, truth: Labelled) -> dict[int, str]:
+    """Frames that nobody marked say nothing of a step, but marked background does."""
+    marked = {}
+    for name, own in case.truth.items():
+        labels = np.where(own.values == NONE, len(case.labels), own.values)
+        frames = np.where(truth.marks(name), np.repeat(labels, own.lengths), NONE)
+        marked[name] = Segments.from_frames(frames)
+    return names_from_labels(replace(case, truth=marked).overlap(Evaluate()), truth.names)
+
+
+def _rows(case: Case, pairs: Pairs, protocol: Evaluate) -> Iterator[tuple[object, ...]]:
+    labels = [*case.labels, "background"]
+    for recording, own in pairs.items():
+        overlap = (case if recording == EVERY else case.only([recording])).overlap(protocol)
+        for step, label in own.items():
+            frames = overlap[step, label], overlap[step].sum(), overlap[:, label].sum()
+            yield step, labels[label], *frames, *([] if recording == EVERY else [recording])
+
+
+def _pair(
+    protocol: Evaluate,
+    trials: Mapping[str, list[Trial]],
+    truths: Mapping[str, Labelled],
+    splits: Mapping[str, Split],
+) -> tuple[dict[str, list[Pairs]], list[tuple[object, ...]]]:
+    """The pairs of each trial by activity, and the rows of matching.csv."""
+    pairs: dict[str, list[Pairs]] = {activity: [] for activity in trials}
+    rounds: dict[tuple[int, int | None], dict[str, Case]] = defaultdict(dict)
+    for activity, truth in truths.items():
+        if not splits[activity].examples:
+            test = splits[activity].test if protocol.matching != "recording" else []
+            for trial in trials[activity]:
+                case = case_of(activity, truth, trial).only(truth.recordings.keys() - test)
+                rounds[trial.seed, trial.epoch][activity] = case
+    found = {key: match_cases(cases, protocol) for key, cases in rounds.items()}
+    table: list[tuple[object, ...]] = []
+    for activity, truth in truths.items():
+        if splits[activity].examples:
+            same = {step: truth.names.index(n) for step, n in enumerate(splits[activity].labels)}
+            pairs[activity] = [{EVERY: same}] * len(trials[activity])
+            continue
+        for trial in trials[activity]:
+            key = trial.seed, trial.epoch
+            pairs[activity].append(own := dict(sorted(found[key][activity].items())))
+            if trial.epoch is None:
+                rows = _rows(rounds[key][activity], own, protocol)
+                table += [(activity, trial.seed, *row) for row in rows]
+    return pairs, table
+
+
 def match(config: Config, workspace: Workspace, log: Log) -> None:
-    truths = read_json(workspace / "truth.json")
+    truths, splits = load_truths(workspace), load_splits(workspace)
     if not truths:
         note("There are no labels, so there is nothing to match.")
+    trials = dict(load_trials(workspace / "decoded"))
+    pairs, table = _pair(config.evaluate, trials, truths, splits)
+    given, models = given_names(config, workspace), models_of(workspace)
     matched: dict[str, dict[str, Any]] = {}
-    labels: dict[str, dict[int, str]] = {}
-    steps, table = {}, []
-    for activity, trials in load_trials(workspace / "decoded"):
-        steps[activity], matched[activity], labels[activity] = trials[0].steps, {"pairs": []}, {}
-        if activity not in truths:
-            continue
-        truth = Labelled.from_json(truths[activity])
-        for trial in trials:
-            overlap = compare(truth.recordings, trial.segments).overlap()
-            pairs = match_steps(overlap)
-            matched[activity]["pairs"].append(list(pairs.items()))
-            if trial is trials[0]:
-                # A pair that shares no frame only fills up the matching; it is no name.
-                labels[activity] = {
-                    s: truth.names[label] for s, label in pairs.items() if overlap[s, label]
-                }
-            if trial.epoch is None:
-                table += [
-                    (
-                        activity,
-                        trial.seed,
-                        s,
-                        truth.names[label],
-                        overlap[s, label],
-                        overlap[s].sum(),
-                        overlap[:, label].sum(),
-                    )
-                    for s, label in pairs.items()
-                ]
+    log.metrics["matched_steps"] = 0
+    for activity, (first, *_) in trials.items():
+        split, from_labels = splits[activity], {}
+        if activity in truths and not split.examples:
+            case = case_of(activity, truths[activity], first)
+            from_labels = _names_from_truth(
+                case.only(case.truth.keys() - split.test), truths[activity]
+            )
+        own = given.for_steps(activity, models[activity], first, len(split.labels))
+        names = every_name(dict(enumerate(split.labels)) | from_labels | own, first.steps)
+        if lost := [name for name in given.chosen(activity) if name not in names]:
+            note(
+                f"{activity}: the steps are no longer those that you named, and none is clearly "
+                f"{some(lost, 5)}. Those names return with the old steps; or name the new ones."
+            )
+        matched[activity] = {
+            "pairs": pairs[activity],
+            "names": names,
+            "named_from_labels": bool(from_labels.keys() - own.keys()),
+            "examples": split.examples,
+            "test": split.test,
+        }
+        log.metrics["matched_steps"] += len(from_labels)
 
-    given = names_for(Path(config.match.names), steps) if config.match.names else {}
-    for activity, count in steps.items():
-        own = given.get(activity, {})
-        names = labels[activity] | own
-        matched[activity]["names"] = [names.get(step, f"step {step}") for step in range(count)]
-        matched[activity]["named_from_labels"] = bool(labels[activity].keys() - own.keys())
-
+    header = (*HEADER, *["recording"] * (config.evaluate.matching == "recording"))
     named = [(a, step, name) for a in matched for step, name in enumerate(matched[a]["names"])]
     write_json(workspace / "matching.json", matched, None)
-    write_text(workspace / "matching.csv", csv_text(HEADER, table))
+    write_text(workspace / "matching.csv", csv_text(header, table))
     write_text(workspace / "names.csv", csv_text(("activity", "step", "name"), named))
-    log.metrics["matched_steps"] = sum(map(len, labels.values()))
     log.artifacts += [workspace / "matching.csv", workspace / "names.csv"]
 
 
-STAGE = Stage("match", ("match",), match)
+STAGE = Stage("match", ("match", "evaluate.matching", "evaluate.background"), match)

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from pipeline.config import Config
-from pipeline.data.features.store import FeatureStore
 from pipeline.segmentation.methods.registry import METHODS
 from pipeline.segmentation.training import model_parameters
 from pipeline.support.errors import UserError
@@ -22,6 +22,7 @@ CODE = (
     "segmentation/methods/**/*.py",
     "segmentation/decoding/chains.py",
     "segmentation/decoding/transport.py",
+    "segmentation/examples.py",
     "segmentation/model.py",
     "segmentation/scores.py",
     "segmentation/training.py",
@@ -51,12 +52,10 @@ def _users_code(config: Config) -> str:
     return digest_files(files)
 
 
-def entry_for(
-    root: Path, store: FeatureStore, config: Config, steps: int | None, seed: int
-) -> Path:
-    params = model_parameters(config, seed)
+def entry_for(root: Path, config: Config, seed: int, *inputs: Any) -> Path:
+    """`inputs` stand for all else that the model learns from."""
     code = _code(), None if config.train.method in METHODS else _users_code(config)
-    return root.resolve() / "models" / digest(store.digest, params, steps, code)
+    return root.resolve() / "models" / digest(inputs, model_parameters(config, seed), code)
 
 
 def _checksum(entry: Path) -> str:

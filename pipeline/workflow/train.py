@@ -1,117 +1,45 @@
 """Stage 3: train a model for each activity and seed. Finished ones come from the cache."""
 
 import shutil
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from pipeline.config import Config
-from pipeline.data.features.store import FeatureStore
-from pipeline.nn.devices import device_for
+from pipeline.nn.placement import run_placed
 from pipeline.segmentation.effective import TRAINING, training_parameters
-from pipeline.segmentation.training import (
-    Trained,
-    codebook_sizes,
-    requested_steps,
-    train_activity,
-)
+from pipeline.segmentation.methods.registry import load_method
 from pipeline.support.console import note
-from pipeline.support.errors import UserError
-from pipeline.support.files import (
-    files_under,
-    read_json,
-    remove,
-    whole,
-    write_json,
-)
-from pipeline.support.jobs import require_shared, run_jobs
+from pipeline.support.errors import some
+from pipeline.support.files import digest, files_under, read_json, remove, whole, write_json
 from pipeline.tracking import Log
-from pipeline.workflow.model_cache import entry_for, is_whole, seal, stored_checksum
-from pipeline.workflow.trained import save_trained
+from pipeline.workflow.model_cache import CHECKSUM, is_whole, stored_checksum
+from pipeline.workflow.pruning import claimed
+from pipeline.workflow.split import load_truths
+from pipeline.workflow.training_jobs import Job, plan_jobs, run_job
 from pipeline.workflow.workspace import Stage, Workspace
 
-
-@dataclass(frozen=True)
-class Job:
-    store: FeatureStore
-    config: Config
-    steps: int | None
-    seed: int
-    entry: Path  # in the cache
-    number: int = 0  # jobs take the GPUs in turn
-    threads: int = 1
+MOST_SENTENCES = 6  # of each kind on the console; the report has them all
 
 
-def _train(job: Job) -> None:
-    params = training_parameters(job.config)
-    device = device_for(params.get("train.device", "cpu"), job.number)
-    require_shared(job.store.folder)
-    # Two experiments that need the same model take turns, and the second finds it done.
-    with FileLock(job.entry.with_suffix(".lock")):
-        if is_whole(job.entry):
-            return
-        with whole(job.entry, locked=True) as partial:
-
-            def save_epoch(state: Trained) -> None:
-                done = len(list(partial.glob("epochs/*")))
-                save_trained(partial / "epochs" / str(done + 1), state.model, state.scores)
-
-            on_epoch = save_epoch if job.config.train.curves else None
-            trained = train_activity(
-                job.store.sequences(),
-                job.config,
-                job.steps,
-                job.seed,
-                device,
-                job.threads,
-                on_epoch,
-            )
-            save_trained(partial, trained.model, trained.scores)
-            hierarchy = trained.model.structure.hierarchy
-            codes, sizes = len(hierarchy), trained.sizes if "vq.codebooks" in params else []
-            usage = sum(np.bincount(scores.codes, minlength=codes) for scores in trained.scores)
-            history = {
-                "steps": trained.model.structure.steps,
-                "losses": trained.losses,
-                "step_curve": trained.step_curve,
-                "device": device,
-                "pooling": trained.model.structure.pooling,
-                "codebooks": sizes,
-                "hierarchy": hierarchy.tolist(),
-                "code_frames": np.asarray(usage).tolist(),
-            }
-            write_json(partial / "history.json", history)
-            seal(partial)
+def _copy_out(job: Job, folder: Path) -> str:
+    """Copy a model from the cache, and name the recordings in its history. Returns a checksum."""
+    for file in files_under(job.entry):  # copytree would bury a full disk's error in a list
+        if file.name != CHECKSUM:
+            copy = folder / file.relative_to(job.entry)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    history = read_json(job.entry / "history.json")
+    suggested = [job.store.recordings[place] for place in history["label_next"]]
+    names = asdict(job.split) | {"label_next": suggested}
+    write_json(folder / "history.json", history | names)
+    return digest(stored_checksum(job.entry), names)
 
 
-def _plan(config: Config, workspace: Workspace) -> list[Job]:
-    folders = sorted((workspace / "features").resolve().glob("[!.]*"))
-    stores = {folder.name: FeatureStore.open(folder) for folder in folders}
-    if isinstance(config.data.steps, dict) and (
-        unknown := config.data.steps.keys() - stores.keys()
-    ):
-        raise UserError(
-            f"data.steps names {min(unknown)}, which is no activity; use {', '.join(stores)}"
-        )
-    label_counts = read_json(workspace / "label_counts.json")
-    jobs = []
-    for activity, store in stores.items():
-        steps = requested_steps(config, activity, label_counts.get(activity))
-        if config.vq.steps and (labels := label_counts.get(activity, steps)) != steps:
-            note(f"{activity} has {labels} labels, and vq.codebooks asks for {steps} steps")
-        if steps:  # a wrong size fails before anything is trained
-            codebook_sizes(config, steps, store.frames, activity)
-        for seed in config.seeds:
-            entry = entry_for(workspace.cache, store, config, steps, seed)
-            jobs.append(Job(store, config, steps, seed, entry))
-    return jobs
-
-
-def train(config: Config, workspace: Workspace, log: Log) -> None:
-    jobs = _plan(config, workspace)
-    if workspace.retrain:
+def _fill_cache(config: Config, jobs: list[Job], retrain: bool) -> None:
+    if retrain:
         for job in jobs:
             remove(job.entry)
     waiting = sorted(
@@ -120,28 +48,61 @@ def train(config: Config, workspace: Workspace, log: Log) -> None:
     if len(waiting) < len(jobs):
         note(f"{len(jobs) - len(waiting)} of {len(jobs)} models come from the cache")
     threads = config.run.threads_for(len(waiting))
-    numbered = [replace(job, number=number, threads=threads) for number, job in enumerate(waiting)]
-    list(run_jobs(_train, numbered, "Training", config.run.workers, config.run.scheduler))
-
-    index: dict[str, list[dict[str, int | str]]] = {}
-    with whole(workspace / "trained") as partial:
-        for job in jobs:
-            activity = job.store.folder.name
-            for file in files_under(job.entry):  # copytree would bury a full disk's error in a list
-                copy = partial / activity / str(job.seed) / file.relative_to(job.entry)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
-            index.setdefault(activity, []).append(
-                {"seed": job.seed, "checksum": stored_checksum(job.entry)}
-            )
-        write_json(partial / "index.json", index)
-    _log_histories([job for job in jobs if job.seed == config.seeds[0]], workspace, log)
+    waiting = [replace(job, threads=threads) for job in waiting]
+    device = load_method(config.train.method).device_choice(training_parameters(config))
+    list(run_placed(run_job, waiting, "Training", device, config.run))
 
 
-def _log_histories(jobs: list[Job], workspace: Workspace, log: Log) -> None:
+def train(config: Config, workspace: Workspace, log: Log) -> None:
+    jobs, index = plan_jobs(config, workspace), defaultdict(list)
+    with claimed([job.entry for job in jobs]):
+        _fill_cache(config, jobs, workspace.retrain)
+        with whole(workspace / "trained") as partial:
+            for job in jobs:
+                checksum = _copy_out(job, partial / job.activity / str(job.seed))
+                index[job.activity].append({"seed": job.seed, "checksum": checksum})
+            write_json(partial / "index.json", index)
+    _log_histories(workspace, log)
+    _note_findings(workspace)
+    _note_labels(config, workspace, sum({j.activity: len(j.store.frames) for j in jobs}.values()))
+
+
+def _note_findings(workspace: Workspace) -> None:
+    """A sentence that holds for several activities is said once."""
+    histories = workspace.histories()
+    for kind, lead in (("conclusions", ""), ("warnings", "Warning: ")):
+        holders = defaultdict(list)
+        for activity, history in histories.items():
+            for sentence in history[kind]:
+                holders[sentence].append(activity)
+        sentences = sorted(holders, key=lambda sentence: -len(holders[sentence]))
+        for sentence in sentences[:MOST_SENTENCES]:
+            note(f"{lead}{some(holders[sentence])}: {sentence}")
+        if len(sentences) > MOST_SENTENCES:
+            note(f"The report has {len(sentences) - MOST_SENTENCES} more {kind}.")
+
+
+def _note_labels(config: Config, workspace: Workspace, total: int) -> None:
+    """What labels could do for a user who has begun to make some."""
+    if "train.examples" not in training_parameters(config):
+        return
+    truths, histories = load_truths(workspace), workspace.histories()
+    labelled = {activity: truth.recordings.keys() for activity, truth in truths.items()}
+    count = sum(map(len, labelled.values()))
+    if 0 < count < total and not config.train.examples:
+        note(
+            f"{count} of the {total} recordings have labels, which only name and score the steps. "
+            "To learn from them, set train.examples=all."
+        )
+    if 0 < count < total:
+        for activity, history in list(histories.items())[:MOST_SENTENCES]:
+            if new := [n for n in history["label_next"] if n not in labelled.get(activity, ())]:
+                note(f"{activity}: most worth labelling next: {', '.join(new)}")
+
+
+def _log_histories(workspace: Workspace, log: Log) -> None:
     losses = []
-    for job in jobs:
-        activity, history = job.store.folder.name, read_json(job.entry / "history.json")
+    for activity, history in workspace.histories().items():
         log.curves[f"loss/{activity}"] = history["losses"]
         log.metrics[f"steps/{activity}"] = history["steps"]
         log.metrics[f"codes_used/{activity}"] = float(np.mean(np.array(history["code_frames"]) > 0))
@@ -155,4 +116,4 @@ def _log_histories(jobs: list[Job], workspace: Workspace, log: Log) -> None:
     log.artifacts.append(workspace.write_table("loss.csv", ("activity", "epoch", "loss"), losses))
 
 
-STAGE = Stage("train", ("run.seeds", *TRAINING), train)
+STAGE = Stage("train", ("run.seeds", "data.test", *TRAINING), train)

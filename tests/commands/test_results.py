@@ -9,7 +9,7 @@ import pandas as pd
 import pympi
 import pytest
 import webvtt
-from helpers import contents, write_data
+from helpers import write_data
 from PIL import Image
 
 from pipeline.data.labels.formats.reader import read_annotations
@@ -60,7 +60,7 @@ def test_a_few_labelled_recordings_name_the_steps_and_are_marked(hvq, tmp_path):
 def test_editing_the_names_needs_neither_training_nor_the_data(hvq, tmp_path):
     data = write_data(tmp_path / "data", labels=False)
     hvq("run", data, "--out", "out", "--no-tracking", "-S", "data.steps=3")
-    models = contents(tmp_path / "out/models")
+    model = Path("out/models/data/model.safetensors").read_bytes()
     data.rename("elsewhere")
     edited = "Activity;Step;Name\r\ndata;0;fetch\r\ndata;2;tidy\r\n"
     Path("out/names.csv").write_text(edited, "utf-8-sig", newline="")
@@ -68,9 +68,9 @@ def test_editing_the_names_needs_neither_training_nor_the_data(hvq, tmp_path):
     hvq("export", "out")
     assert set(pd.read_csv("out/export/csv/segments.csv").name) == {"fetch", "step 1", "tidy"}
     assert '"fetch"' in Path("out/report.html").read_text()
-    assert contents(tmp_path / "out/models") == models
-    # Another model may number its steps otherwise, and the edits are the user's.
-    assert "names.csv" in hvq("run", "elsewhere", "--out", "out", "--no-tracking", status=1).stderr
+    assert Path("out/models/data/model.safetensors").read_bytes() == model
+    Path("out/names.csv").write_text(edited)
+    assert "hvq name" in hvq("run", "elsewhere", "--out", "out", "--no-tracking", status=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -130,9 +130,9 @@ def test_every_export_reads_back(hvq, out):
 
 def test_predictions_export_with_the_runs_names(hvq, out):
     hvq("predict", out / "models/data", "data/r0.npy", "--out", "new")
-    assert "--fps" in hvq("export", "new", "--format", "audacity", status=1).stderr
-    hvq("export", "new", "--format", "audacity", "--fps", 25, "--names", out / "names.csv")
-    assert read_annotations(next(Path("new/export").rglob("r0.txt")))[0].spans == spans(out)
+    for number, options in enumerate([[], ["--fps", 25, "--names", out / "names.csv"]]):
+        hvq("export", "new", "--format", "audacity", "--out", number, *options)
+        assert read_annotations(next(Path(str(number)).rglob("r0.txt")))[0].spans == spans(out)
 
 
 def test_the_figure_for_a_paper(hvq, out):

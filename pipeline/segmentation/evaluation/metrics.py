@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc
 
 from pipeline.segmentation.evaluation.matching import Comparison
 from pipeline.segments import NONE, Ints, Segments
 
 IOU_THRESHOLDS = (10, 25, 50)
 KEYS = ("mof", "miou", "f1", "f1_majority", "jsd", "edit", *(f"f1@{t}" for t in IOU_THRESHOLDS))
+SENTENCES = ("supervision", "protocol", "caveat")  # in a summary, on how to read its scores
 SAMPLES, MAJORITY = 15, 8
 
 Rows = list[tuple[int, int, int]]
@@ -24,16 +24,23 @@ class ActivityScores:
     recordings: int
     frames: int
     labelled_frames: int  # those that are not background
+    segments: int  # true and predicted together
     true_lengths: Counter[int]  # segments per length bin
     predicted_lengths: Counter[int]
 
 
 def _harmonic(hits: float, predicted: float, true: float) -> float:
-    """The F1 of precision hits / predicted and recall hits / true."""
-    return 2 * hits / (predicted + true) if hits else 0.0
+    """The F1 of precision hits / predicted and recall hits / true.
+
+    The papers take `predicted` to be one segment for each label and recording. Where steps recur
+    there can be more hits than that, so precision is held to 1.
+    """
+    return 2 * hits / (max(predicted, hits) + true) if hits else 0.0
 
 
 def _frame_scores(labels: Ints, guesses: Ints, lengths: Ints, recordings: int) -> dict[str, float]:
+    from scipy.special import bdtrc  # slow to import, and the report has no need
+
     right = lengths * (labels == guesses)
     present = np.unique(labels)
     size = int(present[-1]) + 1
@@ -159,6 +166,7 @@ def score_activity(
         recordings=len(comparison.truth),
         frames=sum(truth.frames for truth in comparison.truth),
         labelled_frames=int(comparison.lengths.sum()),
+        segments=segments,
         true_lengths=true_lengths,
         predicted_lengths=predicted_lengths,
     )

@@ -21,6 +21,7 @@ METHODS = {
     "hvq-paper": "pipeline.segmentation.methods.hvq_paper.config",
     "asot": "pipeline.segmentation.methods.asot.config",
     "cte": "pipeline.segmentation.methods.cte.config",
+    "tw-finch": "pipeline.segmentation.methods.tw_finch",
     "kmeans": "pipeline.segmentation.methods.kmeans",
     "equal": "pipeline.segmentation.methods.equal",
 }

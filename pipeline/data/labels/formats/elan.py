@@ -1,6 +1,8 @@
 """ELAN's .eaf: XML, with times in whole milliseconds."""
 
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -34,7 +36,20 @@ def read(content: bytes, tier: str | None) -> list[Annotation]:
     return [Annotation(spans, in_seconds=True)]
 
 
-def write(tiers: dict[str, list[Span]]) -> str:
+def _link(header: Element, video: Path, home: Path) -> None:
+    """ELAN falls back on the relative address when a project has been moved."""
+    media = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL="file://" + _address(video))
+    media.set("MIME_TYPE", "video/mp4" if video.suffix.lower() == ".mp4" else "video/*")
+    if video.anchor == home.anchor:
+        media.set("RELATIVE_MEDIA_URL", "./" + Path(os.path.relpath(video, home)).as_posix())
+
+
+def _address(path: Path) -> str:
+    return "/" + path.as_posix().removeprefix("/")  # ELAN itself writes paths unescaped
+
+
+def write(tiers: dict[str, list[Span]], video: Path | None = None, home: Path = Path()) -> str:
+    """`home` is the folder that the file will lie in."""
     document = Element(
         "ANNOTATION_DOCUMENT",
         {
@@ -46,7 +61,9 @@ def write(tiers: dict[str, list[Span]]) -> str:
         FORMAT="2.8",
         VERSION="2.8",
     )
-    SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    if video:
+        _link(header, video.resolve(), home.resolve())
     slots = SubElement(document, "TIME_ORDER")
 
     def slot(seconds: float) -> str:

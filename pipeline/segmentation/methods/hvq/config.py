@@ -7,5 +7,11 @@ METHOD = Method(
     OnDemand(CODE, "fit"),
     OnDemand(CODE, "scorer"),
     decoder="fifa",
-    uses={"train.device": None, "train.epochs": 10, "vq.codebooks": ["2K", "K"]},
+    uses={
+        "data.step_duration": None,
+        "train.device": None,
+        "train.epochs": 10,
+        "train.examples": None,
+        "vq.codebooks": ["2K", "K"],
+    },
 )
