@@ -31,11 +31,20 @@ Boxes = Annotated[
         "<clip>.csv for each. By default, boxes.csv or <clip>.csv beside the videos.",
     ),
 ]
+Object = Annotated[
+    str | None,
+    typer.Option(
+        "--object",
+        metavar="NAME",
+        help="For videos: the object, such as cup, whose boxes the built-in detector is to find.",
+    ),
+]
 Truth = Annotated[Path | None, typer.Option(metavar="FILE", help=f"{TRUTH_HELP} For scoring only.")]
 
 
-def _given(boxes: Path | None, truth: Path | None) -> dict[str, Path]:
-    return {key: path for key, path in (("data.boxes", boxes), ("data.truth", truth)) if path}
+def _given(boxes: Path | None, truth: Path | None, name: str | None) -> dict[str, Path | str]:
+    options = {"data.boxes": boxes, "data.truth": truth, "detect.object": name}
+    return {key: value for key, value in options.items() if value}
 
 
 def _print_precision(scores: dict[str, float]) -> None:
@@ -47,7 +56,9 @@ def _print_summary(scores: dict[str, float], out: Path) -> None:
     if "scored_clips" in scores:
         _print_precision(scores)
     skipped = f", skipped {scores['skipped_clips']}" if scores["skipped_clips"] else ""
-    typer.echo(f"Labelled {scores['clips']} clip(s){skipped}")
+    misfits = scores.get("misfit_clips")
+    doubtful = f"; {misfits} do not fit the model" if misfits else ""
+    typer.echo(f"Labelled {scores['clips']} clip(s){skipped}{doubtful}")
     typer.echo(f"Results: {out / 'actions.csv'}, {out / 'states.csv'}")
     typer.echo(f"Report: {out / 'report.html'}")
 
@@ -58,6 +69,7 @@ def fit(
         Path, typer.Argument(help="A folder of .npz clips, of feature sequences, or of videos.")
     ],
     out: Out,
+    name: Object = None,
     boxes: Boxes = None,
     truth: Truth = None,
     settings: Settings = None,
@@ -67,9 +79,9 @@ def fit(
     """Find the action and the two states in unlabelled clips.
 
     Useful keys for --set: data.fps, fit.method (joint, separate, constraints or kmeans),
-    fit.beta, clips.tracklet_seconds, clips.min_score, extract.backbone and seed.
+    clips.chunk_seconds, detect.rate, clips.min_score, extract.backbone and seed.
     """
-    config = StatesConfig.load(params, settings).updated(_given(boxes, truth))
+    config = StatesConfig.load(params, settings).updated(_given(boxes, truth, name))
     from pipeline.states.workflow import fit_clips
 
     _print_summary(fit_clips(clips, out, config, tracker_for(tracking)), out)
@@ -80,13 +92,14 @@ def predict(
     model: Annotated[Path, typer.Argument(help="The folder that `fit` wrote, or its model/.")],
     clips: Annotated[list[Path], typer.Argument(help="New clips, or folders of them.")],
     out: Out,
+    name: Object = None,
     boxes: Boxes = None,
     truth: Truth = None,
     settings: Settings = None,
     tracking: Tracking = True,
 ) -> None:
     """Label new clips with a saved model."""
-    values = parse_settings(settings or []) | _given(boxes, truth)
+    values = parse_settings(settings or []) | _given(boxes, truth, name)
     from pipeline.states.workflow import predict_clips
 
     _print_summary(predict_clips(model, clips, out, values, tracker_for(tracking)), out)
@@ -96,12 +109,16 @@ def predict(
 def evaluate(
     truth: Annotated[Path, typer.Argument(help=TRUTH_HELP)],
     results: Annotated[Path, typer.Argument(help="A folder with actions.csv and states.csv.")],
+    fps: Annotated[
+        float | None,
+        typer.Option(min=1e-6, help="Turn labels in frames into seconds at this rate."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the action and state precision of results."""
     from pipeline.states.results import score_folder
 
-    scores = score_folder(truth, results)
+    scores = score_folder(truth, results, fps or 1)
     if as_json:
         typer.echo(json.dumps(scores, indent=2))
     else:

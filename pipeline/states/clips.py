@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats, Ints
 
 # Times are kept to the microsecond, so that rounding errors cannot make neighbours overlap.
@@ -27,11 +28,22 @@ class Clip:
 
     @classmethod
     def from_sequence(
-        cls, name: str, frames: Floats, fps: float, chunk_seconds: float, tracklet_seconds: float
+        cls,
+        name: str,
+        frames: Floats,
+        axis: TimeAxis,
+        chunk_seconds: float,
+        tracklet_seconds: float,
     ) -> Self:
         """Chunks and tracklets are both means over consecutive windows."""
-        chunks, chunk_spans = window_means(frames, fps, chunk_seconds)
-        return cls(name, chunks, chunk_spans.mean(1), *window_means(frames, fps, tracklet_seconds))
+        chunks, chunk_spans = window_means(frames, axis, chunk_seconds)
+        return cls(name, chunks, chunk_spans.mean(1), *window_means(frames, axis, tracklet_seconds))
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """From its first chunk or tracklet to its last."""
+        times = np.concatenate([self.action_times, self.tracklet_spans.ravel()])
+        return float(times.min()), float(times.max())
 
     @property
     def infeasible(self) -> str | None:
@@ -54,9 +66,10 @@ def window_count(frames: int, fps: float, seconds: float) -> int:
     return -(-frames // max(1, round(seconds * fps)))
 
 
-def window_means(frames: Floats, fps: float, seconds: float) -> tuple[Floats, Floats]:
+def window_means(frames: Floats, axis: TimeAxis, seconds: float) -> tuple[Floats, Floats]:
     """The mean and the span of each window. Lengths differ by a frame at most."""
-    count = window_count(len(frames), fps, seconds)
+    count = window_count(len(frames), axis.fps, seconds)
     edges = np.arange(count + 1) * len(frames) // count
     sums = np.add.reduceat(frames, edges[:-1], dtype=np.float64)
-    return sums / np.diff(edges)[:, None], np.column_stack([edges[:-1], edges[1:]]) / fps
+    spans = np.column_stack([axis.seconds(edges[:-1]), axis.stop_seconds(edges[1:])])
+    return sums / np.diff(edges)[:, None], spans

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from pipeline.data.config import Data
 from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES, find_layout
+from pipeline.report.data_title import data_title
 from pipeline.states.archives import ARRAYS, is_archive, read_archives
 from pipeline.states.clips import Clip
-from pipeline.states.config import StatesConfig
+from pipeline.states.config import Cutting, StatesConfig
 from pipeline.states.limits import check_total
 from pipeline.states.sequences import Form, read_sequences
 from pipeline.support.console import note
@@ -23,6 +24,8 @@ class Inputs:
     skipped: dict[str, str]  # why, by name
     form: Form
     videos: dict[str, Path]
+    cutting: Cutting | None  # as used; archives come ready cut
+    title: str
 
 
 def _files_in(source: Path, config: StatesConfig) -> list[Path]:
@@ -36,7 +39,9 @@ def _files_in(source: Path, config: StatesConfig) -> list[Path]:
     files = [path for path in files if path.resolve() != truth]
     arrays = [path for path in files if path.suffix.lower() not in TEXT_SUFFIXES]
     # Tables that lie beside videos or archives hold boxes, labels or notes.
-    if (videos := find_videos(source)) and (config.data.boxes or not arrays):
+    if (videos := find_videos(source)) and (
+        config.data.boxes or config.detect.object or not arrays
+    ):
         files = list(videos.values())
     elif layout.problems:
         raise UserError(layout.problems[0])
@@ -70,8 +75,9 @@ def _find(sources: Sequence[Path], config: StatesConfig) -> dict[str, Path]:
     kind = _kind(first)
     if odd := next((path for path in others if _kind(path) != kind), None):
         raise UserError(f"{first} is {kind} and {odd} is {_kind(odd)}; give clips of one kind")
-    if config.data.boxes and not is_video(first):
-        raise UserError(f"--boxes needs videos, and {first} is none; leave the option out")
+    if (config.data.boxes or config.detect.object) and not is_video(first):
+        option = "--boxes" if config.data.boxes else "--object"
+        raise UserError(f"{option} needs videos, and {first} is none; leave the option out")
     return dict(sorted(files.items()))
 
 
@@ -88,15 +94,16 @@ def read_clips(
     """`output` keeps the caches. `expected` is the form of a model's clips."""
     files = _find(sources, config)
     first, videos, form = next(iter(files.values())), {}, Form((0, 0))
+    cutting = None
     if is_video(first):
         require_extra()
         from pipeline.states.videos import read_videos
 
-        clips, videos = read_videos(sources, files, config, output), files
+        (clips, _, cutting), videos = read_videos(sources, files, config, output), files
     elif is_archive(first):
         clips = read_archives(files)
     else:
-        clips, form = read_sequences(files, config, output, expected)
+        clips, form, cutting = read_sequences(files, config, output, expected)
 
     skipped = {clip.name: reason for clip in clips if (reason := clip.infeasible)}
     for name, reason in skipped.items():
@@ -110,8 +117,8 @@ def read_clips(
     for clip in clips:
         if _widths(clip) != form.widths:
             raise UserError(
-                f"{files[clip.name]} has {_widths(clip)} features a chunk and a tracklet, where "
-                f"{'the model' if expected else clips[0].name} has {form.widths}; "
+                f"{files.get(clip.name, clip.name)} has {_widths(clip)} features a chunk and a "
+                f"tracklet, where {'the model' if expected else clips[0].name} has {form.widths}; "
                 "make all clips in the same way"
             )
     if expected and expected.unit != form.unit:
@@ -119,4 +126,4 @@ def read_clips(
             f"the model counts time in {expected.unit} and {first} in {form.unit}; "
             "set data.fps both to fit and to predict"
         )
-    return Inputs(clips, skipped, form, videos)
+    return Inputs(clips, skipped, form, videos, cutting, data_title(sources))

@@ -12,6 +12,7 @@ from pipeline.states.objective import JointRounding, Objective
 from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
 from pipeline.states.solver import Solution, solve
+from pipeline.states.time_scale import fitted_beta
 from pipeline.support.threads import one_thread
 
 
@@ -39,6 +40,12 @@ class StateModel:
         return oracles.by_clip(*self.rounding(oracles, actions, states))
 
 
+def coupling_weight(clips: Sequence[Clip], fit: Optimisation) -> float:
+    if fit.method == "separate":
+        return 0
+    return fitted_beta(clips) if fit.beta is None else fit.beta
+
+
 def fit_model(
     clips: Sequence[Clip], fit: Optimisation, seed: int
 ) -> tuple[StateModel, Solution | None]:
@@ -46,7 +53,7 @@ def fit_model(
     clips = _as_seen_by(fit.method, clips, seed)
     chunks = Scaled.of([clip.action_features for clip in clips])
     tracklets = Scaled.of([clip.tracklet_features for clip in clips])
-    beta = 0 if fit.method == "separate" else fit.beta
+    beta = coupling_weight(clips, fit)
     rounding = JointRounding(fit.alpha, beta, len(chunks.features), len(tracklets.features))
     if fit.method == "kmeans":
         classifiers = kmeans_classifiers(clips, chunks, tracklets, seed)

@@ -6,14 +6,17 @@ from typing import Any
 
 from pipeline.data.rows import index_in, number_in, read_rows, text_in
 from pipeline.states.clips import Clip, Labelling
-from pipeline.states.precision import Prediction, Tracklet, precisions
+from pipeline.states.confidence import Verdict
+from pipeline.states.precision import Interval, Prediction, Tracklet, precisions
 from pipeline.states.true_states import read_truth
+from pipeline.states.units import check_units
 from pipeline.support.errors import UserError, reading
-from pipeline.support.files import csv_text
+from pipeline.support.files import csv_text, read_json
 
 ACTIONS = ("clip", "time")
 STATES = ("clip", "start", "stop", "state")
 TRACKLETS = ("clip", "tracklet", "start", "stop", "state")
+SCORES = "scores.json"
 BOX = ("x1", "y1", "x2", "y2")
 
 
@@ -30,12 +33,16 @@ def result_tables(
     labellings: Sequence[Labelling],
     found: Mapping[str, Prediction],
     skipped: Mapping[str, str],
+    verdict: Verdict,
 ) -> dict[str, str]:
     states = [(name, t.start, t.stop, t.state) for name, f in found.items() for t in f.tracklets]
     tracklets = [row for rows in map(_tracklet_rows, clips, labellings) for row in rows]
+    misfits = set(verdict.misfits)
+    judged = {name: (value, name not in misfits) for name, value in verdict.confidences.items()}
+    actions = [(name, f.time, *judged.get(name, ("", ""))) for name, f in found.items()]
     box = () if clips[0].tracklet_boxes is None else BOX
     return {
-        "actions.csv": csv_text(ACTIONS, ((name, f.time) for name, f in found.items())),
+        "actions.csv": csv_text((*ACTIONS, "confidence", "fits"), actions),
         "states.csv": csv_text(STATES, states),
         "tracklets.csv": csv_text(TRACKLETS + box, tracklets),
         "skipped.csv": csv_text(("clip", "reason"), skipped.items()),
@@ -56,7 +63,11 @@ def _read_actions(path: Path) -> dict[str, Prediction]:
     return found
 
 
-def _add_states(path: Path, header: tuple[str, ...], found: Mapping[str, Prediction]) -> None:
+def _add_states(
+    path: Path, header: tuple[str, ...], found: Mapping[str, Prediction]
+) -> dict[str, Interval]:
+    """Returns the stretch of each clip that the table and the action cover."""
+    extents = {name: (own.time, own.time) for name, own in found.items()}
     cure = f"give a table with the columns {', '.join(header)}"
     with reading(path, cure):
         for line, row in read_rows(path, {c: (c,) for c in header}, header, cure).items():
@@ -67,15 +78,24 @@ def _add_states(path: Path, header: tuple[str, ...], found: Mapping[str, Predict
             start, stop = number_in(row, "start", line), number_in(row, "stop", line)
             if stop <= start:
                 raise UserError(f"line {line} does not stop after its start; correct it")
+            first, last = extents[row["clip"]]
+            extents[row["clip"]] = min(first, start), max(last, stop)
             if state:
                 found[row["clip"]].tracklets.append(Tracklet(start, stop, state, number))
+    return {name: extent for name, extent in extents.items() if extent[0] < extent[1]}
 
 
-def score_folder(truth_file: Path, results: Path) -> dict[str, float]:
+def score_folder(truth_file: Path, results: Path, rate: float = 1) -> dict[str, float]:
+    """The times of the truth are divided by `rate`."""
     found = _read_actions(results / "actions.csv")
-    truths = read_truth(truth_file, list(found))
+    truths = read_truth(truth_file, list(found), rate)
+    everything = results / "tracklets.csv"
     if any(truth.tracklets for truth in truths.values()):
-        _add_states(results / "tracklets.csv", TRACKLETS, found)
+        extents = _add_states(everything, TRACKLETS, found)
     else:
-        _add_states(results / "states.csv", STATES, found)
+        extents = _add_states(results / "states.csv", STATES, found)
+        if everything.exists():  # it shows how long the clips are
+            extents = _add_states(everything, TRACKLETS, _read_actions(results / "actions.csv"))
+    unit = read_json(results / SCORES).get("unit") if (results / SCORES).exists() else None
+    check_units(truth_file, truths, extents, unit)
     return precisions(truths, found)

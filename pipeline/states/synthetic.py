@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from pipeline.report.data_title import SYNTHETIC
 from pipeline.states.archives import archive_bytes
 from pipeline.states.clips import Clip
 from pipeline.states.precision import Truth
@@ -66,4 +67,7 @@ def clip_files(clips: list[Clip], truths: Mapping[str, Truth]) -> dict[str, byte
             for m, state in truth.tracklets.items()
         ]
     labels = csv_text(("clip", "start", "stop", "label", "tracklet"), rows)
-    return {f"{c.name}.npz": archive_bytes(c) for c in clips} | {"labels.csv": labels.encode()}
+    return {f"{c.name}.npz": archive_bytes(c) for c in clips} | {
+        "labels.csv": labels.encode(),
+        SYNTHETIC: b"",
+    }

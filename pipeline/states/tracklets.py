@@ -42,7 +42,7 @@ class Tracklets:
                 f"{self._file}: a frame of {video.name} has more than {MAX_BOXES:,} boxes; "
                 "set clips.min_score"
             )
-        longest = max(1, round(cutting.tracklet_seconds * fps))
+        longest = max(1, round(cutting.lengths[1] * fps))
         self._rows, spans = link_boxes(self.frames, corners, longest, cutting.link_overlap)
         self.spans = spans / fps
         self.middle_boxes = corners[[rows[len(rows) // 2] for rows in self._rows]]

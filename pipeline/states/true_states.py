@@ -28,7 +28,7 @@ STATES = {"before": 1, "1": 1, "after": 2, "2": 2, "none": 0, "0": 0}
 CURE = "give a table with the columns clip, start, stop and label"
 
 
-def _add(truth: Truth, row: Row, line: int) -> None:
+def _add(truth: Truth, row: Row, line: int, rate: float) -> None:
     label = re.sub(r"^state[ _]?|[.,]0+$", "", row["label"].lower())
     if label not in STATES and label != "action":
         raise UserError(
@@ -42,21 +42,25 @@ def _add(truth: Truth, row: Row, line: int) -> None:
     start, stop = number_in(row, "start", line), number_in(row, "stop", line)
     if stop <= start:
         raise UserError(f"line {line} stops at {stop:g}, not after its start; correct it")
+    span = start / rate, stop / rate
     if label == "action":
-        truth.actions.append((start, stop))
+        truth.actions.append(span)
     elif STATES[label]:
-        truth.states[STATES[label]].append((start, stop))
+        truth.states[STATES[label]].append(span)
 
 
-def read_truth(path: Path, clips: list[str]) -> dict[str, Truth]:
-    """By clip, under the names in `clips` wherever the file means one of them."""
+def read_truth(path: Path, clips: list[str], rate: float = 1) -> dict[str, Truth]:
+    """By clip, under the names in `clips` wherever the file means one of them.
+
+    Times are divided by `rate`.
+    """
     truths: dict[str, Truth] = defaultdict(Truth)
     with reading(path, CURE):
         rows = read_rows(path, COLUMNS, ("label", "clip", "start", "stop"), CURE)
         names = resolve({row["clip"] for row in rows.values()}, clips)
         for line, row in rows.items():
             written = text_in(row, "clip", line)
-            _add(truths[names.get(written, written)], row, line)
+            _add(truths[names.get(written, written)], row, line, rate)
         if not truths.keys() & set(clips):
             raise UserError(f"labels none of the clips; name them as in {some(clips)}")
     if missing := sorted(truths.keys() - set(clips)):

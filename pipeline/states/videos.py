@@ -1,4 +1,4 @@
-"""Clips from videos: chunks from `hvq extract`, and tracklets from a detector's boxes."""
+"""Clips from videos: chunks from `hvq extract`, and tracklets from the object's boxes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,11 +9,12 @@ import numpy as np
 
 from pipeline.data.features.extraction import Extraction
 from pipeline.nn.devices import find_devices
-from pipeline.states.boxes import find_boxes
+from pipeline.states.boxes import Detections, find_boxes
 from pipeline.states.clips import Clip
 from pipeline.states.config import ClipData, StatesConfig
+from pipeline.states.detected import detected_boxes
 from pipeline.states.limits import check_clip
-from pipeline.states.sequences import read_sequences
+from pipeline.states.sequences import Cut, read_sequences
 from pipeline.states.tracklets import Tracklets
 from pipeline.support.console import note, track
 from pipeline.support.errors import UserError, reading
@@ -65,28 +66,30 @@ def _extract(source: Path, config: StatesConfig, private: Path) -> dict[str, tup
 
 def read_videos(
     sources: Sequence[Path], videos: Mapping[str, Path], config: StatesConfig, output: OutputFolder
-) -> list[Clip]:
+) -> Cut:
     """`sources` are the files and folders in which `videos` were found."""
     private = output.private
-    detections = find_boxes(videos, config.data.boxes, config.clips.min_score)
-    tracklets = {
-        name: Tracklets(videos[name], found, config.clips)
-        for name, found in (detections or {}).items()
-    }
+    detections: dict[str, Detections] | None
+    if config.detect.object and not config.data.boxes:
+        detections = detected_boxes(config.detect.object, videos, config, private / "boxes")
+    else:
+        detections = find_boxes(videos, config.data.boxes, config.clips.min_score)
     extracted = {k: v for source in sources for k, v in _extract(source, config, private).items()}
-    as_extracted = replace(config, data=ClipData())
-    clips, _ = read_sequences({n: extracted[n][0] for n in videos}, as_extracted, output, None)
+    features, as_extracted = {n: extracted[n][0] for n in videos}, replace(config, data=ClipData())
+    cut = read_sequences(features, as_extracted, output, None, linked=detections is not None)
     if detections is None:
-        note("there are no boxes, so windows of whole frames serve as tracklets; see --boxes")
-        return clips
+        note("there are no boxes, so windows of whole frames serve as tracklets; see --object")
+        return cut
 
-    recipe = config.flat("clips"), digest_code("states/tracklets.py", "states/linking.py")
+    tracklets = {n: Tracklets(videos[n], found, cut.cutting) for n, found in detections.items()}
+    recipe = cut.cutting.flat(), digest_code("states/tracklets.py", "states/linking.py")
     files = {}
-    for clip in clips:
+    for clip in cut.clips:
         if own := tracklets.get(clip.name):
             with reading(own.video, "check its boxes"):
                 check_clip(len(clip.action_times), len(own.spans))
             key = digest(extracted[clip.name][1], own.frames.tolist(), own.corners.tolist(), recipe)
             files[clip.name] = private / "tracklets" / digest(clip.name) / f"{key}.npy"
     _embed({file: tracklets[name] for name, file in files.items()}, config)
-    return [_with_tracklets(c, tracklets.get(c.name), files.get(c.name)) for c in clips]
+    clips = [_with_tracklets(c, tracklets.get(c.name), files.get(c.name)) for c in cut.clips]
+    return cut._replace(clips=clips)

@@ -29,7 +29,7 @@ def imagenet_scaled(images: Tensor) -> Tensor:
     return (images / 255 - mean) / deviation
 
 
-def _fetch(source: str, name: str) -> Path:
+def fetch(source: str, name: str) -> Path:
     """A file of a local folder, or else of a hub repository."""
     if Path(source).is_dir():
         return Path(source) / name
@@ -48,7 +48,7 @@ def pretrained_resnet(name: str, source: str | None = None) -> ResNet:
     source = source or IMAGE_WEIGHTS[name]
     network = ResNet(name)
     with reading(f"{source} as {name}", CURE):
-        network.load_imagenet(load_file(_fetch(source, "model.safetensors")))
+        network.load_imagenet(load_file(fetch(source, "model.safetensors")))
     return network
 
 
@@ -59,9 +59,9 @@ def _pretrained_dinov2(source: str, device: str) -> Callable[[Tensor], Tensor]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     with reading(f"{source} as dinov2", CURE):
-        _fetch(source, "config.json")
+        fetch(source, "config.json")
         loaded: Any = Dinov2Model.from_pretrained(
-            _fetch(source, "model.safetensors").parent, output_loading_info=True
+            fetch(source, "model.safetensors").parent, output_loading_info=True
         )
         network, report = loaded
         if report["missing_keys"]:  # transformers would leave them random

@@ -47,12 +47,14 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
@@ -97,12 +99,14 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py

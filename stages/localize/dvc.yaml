@@ -90,12 +90,14 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../command.py
       - ../side.py
       - common.py
@@ -181,12 +183,14 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../command.py
       - ../side.py
       - common.py
@@ -229,12 +233,14 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../command.py
       - ../side.py
       - common.py

@@ -10,6 +10,8 @@ stages:
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/text_layout.py
+      - ../../pipeline/data/time_axis.py
+      - ../../pipeline/report/data_title.py
       - ../../pipeline/segments.py
       - ../../pipeline/states/archives.py
       - ../../pipeline/states/clips.py
@@ -59,6 +61,7 @@ stages:
       - ../../pipeline/nn/devices.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
+      - ../../pipeline/report/data_title.py
       - ../../pipeline/report/page.py
       - ../../pipeline/segments.py
       - ../../pipeline/states/archives.py
@@ -66,8 +69,11 @@ stages:
       - ../../pipeline/states/boxes.py
       - ../../pipeline/states/classifiers.py
       - ../../pipeline/states/clips.py
+      - ../../pipeline/states/confidence.py
       - ../../pipeline/states/config.py
       - ../../pipeline/states/coupling.py
+      - ../../pipeline/states/detected.py
+      - ../../pipeline/states/detector.py
       - ../../pipeline/states/inputs.py
       - ../../pipeline/states/limits.py
       - ../../pipeline/states/linking.py
@@ -83,8 +89,10 @@ stages:
       - ../../pipeline/states/stills.py
       - ../../pipeline/states/stored_model.py
       - ../../pipeline/states/synthetic.py
+      - ../../pipeline/states/time_scale.py
       - ../../pipeline/states/tracklets.py
       - ../../pipeline/states/true_states.py
+      - ../../pipeline/states/units.py
       - ../../pipeline/states/videos.py
       - ../../pipeline/states/workflow.py
       - ../../pipeline/support/console.py
@@ -97,12 +105,14 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
       - ../../pipeline/tracking/moving.py
       - ../../pipeline/tracking/records.py
       - ../../pipeline/tracking/store.py
       - ../../pipeline/tracking/tracker.py
+      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/clip_features.py
       - ../../pipeline/video/config.py
@@ -128,7 +138,7 @@ stages:
       - ../side.py
       - fit.py
       - generate.py
-    params: [seed, data, clips, fit, extract]
+    params: [seed, data, clips, detect, fit, extract]
     outs:
       - output/results
     metrics:

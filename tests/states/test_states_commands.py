@@ -42,7 +42,8 @@ def test_fit_writes_the_tables_logs_a_run_and_is_scored(hvq, clips):
 
     hvq("states", "fit", clips, "--out", "out", "--truth", clips / "labels.csv")
     actions, states = pd.read_csv("out/actions.csv"), pd.read_csv("out/states.csv")
-    assert list(actions) == ["clip", "time"]
+    assert list(actions) == ["clip", "time", "confidence", "fits"]
+    assert actions.fits.all()
     assert list(states) == ["clip", "start", "stop", "state"]
     assert list(actions["clip"]) == [f"clip{index:03d}" for index in range(12)]
     for _, rows in states.groupby("clip"):
@@ -55,7 +56,7 @@ def test_fit_writes_the_tables_logs_a_run_and_is_scored(hvq, clips):
     client = MlflowClient(f"sqlite:///{Path('mlflow.db').resolve()}")
     (run,) = client.search_runs([client.get_experiment_by_name("hvq-states").experiment_id])
     assert scores.items() <= run.data.metrics.items()
-    assert run.data.params["fit.method"] == "joint"
+    assert run.data.params["fit.beta"] == "2.5" and "extract.size" not in run.data.params
     assert len(client.get_metric_history(run.info.run_id, "gap")) == 600
     assert {"model", "report.html"} <= {a.path for a in client.list_artifacts(run.info.run_id)}
 
@@ -68,9 +69,9 @@ def test_labels_steer_nothing_and_predict_repeats_the_fit(hvq, clips, method):
     assert contents(Path("a/model")) == contents(Path("b/model"))
     hvq("states", "predict", "a/model", clips / "clip003.npz", "--out", "c", "--no-tracking")
     for name in ("actions.csv", "states.csv"):
-        rows = Path("a", name).read_text().splitlines()
-        expected = [row for row in rows if row.startswith(("clip,", "clip003"))]
-        assert Path("c", name).read_text().splitlines() == expected
+        # The fit judges a clip by the others, and predict by all, so the confidence differs.
+        fit, again = (pd.read_csv(Path(out, name)).filter(regex="^(?!conf|fits)") for out in "ac")
+        assert again.values.tolist() == fit.query("clip == 'clip003'").values.tolist()
 
 
 def test_infeasible_clips_are_named_and_the_others_go_on(hvq, clips, open_page):
@@ -87,13 +88,24 @@ def test_infeasible_clips_are_named_and_the_others_go_on(hvq, clips, open_page):
 
     page = open_page("out/report.html")
     assert "<b>none: the two states" in page.inner_text("#skipped")
-    assert page.locator(".legendtext").all_text_contents() == ["before", "action", "after"]
-    assert page.locator(".ytick").first.text_content() == odd
+    assert page.inner_text("h1").endswith("in clips (synthetic)")
+    assert page.locator("#legend .named").all_text_contents() == ["before", "action", "after"]
+    assert page.locator("#timeline .name a").first.text_content() == odd
     page.fill("#search", "clip005")
     assert page.inner_text("#page") == "1–1 of 1"
-    traces = page.evaluate("byId('timeline').data.map(t => [t.name, t.base[0] + t.x[0] / 2])")
-    time = pd.read_csv("out/actions.csv", index_col=0).time["clip005"]
-    assert dict(traces)["action"] == pytest.approx(time)
+
+
+def test_the_page_shows_the_times_of_the_tables(hvq, clips, open_page):
+    for path in clips.glob("*.npz"):
+        rewrite(path, **{k: v + 100 for k, v in np.load(path).items() if "features" not in k})
+    hvq("states", "fit", clips, "--out", "out", *QUICK)
+    time = pd.read_csv("out/actions.csv").time[0]
+    page = open_page("out/report.html")
+    assert time > 100
+    assert page.locator("#actions td").all_text_contents()[:2] == ["clip000", f"{time:g}"]
+    page.click("#actions a")
+    action = page.locator("#details tbody tr", has_text="action").locator("td").all_text_contents()
+    assert [float(cell) for cell in action[1:3]] == pytest.approx([time - 0.2, time + 0.2])
 
 
 @pytest.mark.parametrize(
@@ -221,6 +233,57 @@ def test_sequences_without_a_rate_count_frames(hvq, sequences):
         np.save(f"s/{name}.npy", table.to_numpy().T)
     assert "times are frame numbers" in hvq("states", "fit", "s", "--out", "out", *QUICK).stderr
     assert delays("out", unit=10).between(0, 0.8).all()
+
+
+@pytest.mark.parametrize("fps", [0.02, 1, 500])
+def test_the_result_does_not_depend_on_the_pace(hvq, sequences, fps):
+    for name, table in sequences.items():
+        np.save(f"s/{name}.npy", table.to_numpy())
+    for out, rate in (("usual", 10), ("other", fps)):
+        hvq("states", "fit", "s", "--out", out, "-S", f"data.fps={rate}", *QUICK)
+    assert delays("other", 10 / fps).tolist() == pytest.approx(delays("usual").tolist(), abs=1e-3)
+
+
+def test_it_says_when_nothing_changes_and_when_a_clip_does_not_fit(hvq, sequences, open_page):
+    for folder in ("same", "new"):
+        Path(folder).mkdir()
+    for name, table in sequences.items():
+        np.save(f"s/{name}.npy", table.to_numpy())
+        np.save(f"same/{name}.npy", table[list("abe")].to_numpy())
+    assert "hardly differ" in hvq("states", "fit", "same", "--out", "none", *QUICK).stderr
+    assert "hardly differ" in open_page("none/report.html").inner_text(".warning")
+    assert "hardly differ" not in hvq("states", "fit", "s", "--out", "out", *QUICK).stderr
+
+    usual = sequences["40"].to_numpy()
+    for name, frames in {"usual": usual, "undone": usual[::-1], "far": usual * 3}.items():
+        np.save(f"new/{name}.npy", frames)
+    done = hvq("states", "predict", "out", "new", "--out", "found", "--no-tracking")
+    assert "something else: far, undone" in done.stderr and "2 do not fit" in done.stdout
+    assert pd.read_csv("found/actions.csv").confidence.tolist() == pytest.approx([0, 0, 1], abs=0.1)
+
+
+def test_labels_in_another_unit_are_caught(hvq, sequences):
+    rows = []
+    for name, table in sequences.items():
+        np.save(f"s/{name}.npy", table.to_numpy())
+        at = int(name)
+        rows += [
+            (name, 0, at, "before"),
+            (name, at, at + 8, "action"),
+            (name, at + 8, 100, "after"),
+        ]
+    frames = pd.DataFrame(rows, columns=["clip", "start", "stop", "label"])
+    frames.to_csv("frames.csv", index=False)
+    frames.assign(start=frames.start / 10, stop=frames.stop / 10).to_csv("seconds.csv", index=False)
+    fit = "fit", "s", *QUICK, "--out"
+    assert "fit with data.fps" in error_of(hvq, *fit, "a", "--truth", "seconds.csv")
+    hvq("states", *fit, "a")
+    assert "the results count frames" in error_of(hvq, "evaluate", "seconds.csv", "a")
+    hvq("states", *fit, "b", "-S", "data.fps=10")
+    assert "check that both count" in hvq("states", "evaluate", "frames.csv", "b").stderr
+    for arguments in (["frames.csv", "a"], ["seconds.csv", "b"], ["frames.csv", "b", "--fps", 10]):
+        done = hvq("states", "evaluate", *arguments, "--json")
+        assert not done.stderr and json.loads(done.stdout)["action_precision"] == 1
 
 
 def test_hapt_transitions(shared, tmp_path):

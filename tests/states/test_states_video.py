@@ -101,8 +101,10 @@ def test_the_video_route(hvq, scene, open_page):
     predict = "states", "predict", "out", "pour03.mp4", "--out", "new", "--no-tracking"
     hvq(*predict)
     for name in ("actions.csv", "tracklets.csv"):
-        expected = pd.read_csv(f"out/{name}").query("clip == 'pour03'").reset_index(drop=True)
-        pd.testing.assert_frame_equal(pd.read_csv(f"new/{name}"), expected)
+        fit, new = (
+            pd.read_csv(Path(o, name)).filter(regex="^(?!conf|fits)") for o in ("out", "new")
+        )
+        pd.testing.assert_frame_equal(new, fit.query("clip == 'pour03'").reset_index(drop=True))
 
     for row, message in (("0,900,0,990,50", "192 × 128 pixels"), ("900,0,0,50,50", "count frames")):
         Path("pour03.csv").write_text(f"frame,x1,y1,x2,y2\n{row}")

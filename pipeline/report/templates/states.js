@@ -1,15 +1,21 @@
 const { clips, kinds, unit } = content;
 
+const misfits = new Set(content.misfits);
+
 function lanes(clip) {
-  const lane = (title, segments, height) => ({ title, segments, kinds, height });
-  return [
-    lane("", clip.phases, 1.1),
-    lane("tracklets", clip.tracklets, 0.9),
-    ...(clip.truth ? [lane("truth", clip.truth, 0.9)] : []),
-  ];
+  const lane = (title, segments) => ({ title, segments, kinds });
+  return [lane("", clip.phases), lane("tracklets", clip.tracklets), ...(clip.truth ? [lane("truth", clip.truth)] : [])];
 }
 
-const sorts = { length: (clip) => clip.frames, "place of the action": (clip) => clip.place };
+byId("actions").append(table(["Clip", `Action at (${unit})`, "Confidence", ""],
+  d3.sort(clips, (clip) => !misfits.has(clip.name)).map(({ name, time, confidence }) =>
+    [timeline.link(name), rounded(time), confidence?.toFixed(2), misfits.has(name) && "does not fit"]), 10));
+
+const sorts = {
+  length: (clip) => clip.end - clip.start,
+  "place of the action": (clip) => clip.place,
+  "lowest confidence": (clip) => clip.confidence,
+};
 if (clips.some((clip) => clip.truth)) sorts["lowest precision"] = (clip) => clip.precision ?? 3;
 byId("search").placeholder = "Search clips";
 timeline.show({ recordings: clips, unit, sorts, lanes });
