@@ -2,20 +2,43 @@
 
 import typer
 
-from pipeline.cli.options import DataArgument, ParamsFile, Settings, config_for, print_table
+from pipeline.cli.options import (
+    AsJson,
+    DataArgument,
+    ParamsFile,
+    Settings,
+    config_for,
+    print_table,
+)
+from pipeline.support.errors import some
+from pipeline.support.files import json_text
 
 
-def check(data: DataArgument, settings: Settings = None, params: ParamsFile = None) -> None:
+def check(
+    data: DataArgument,
+    settings: Settings = None,
+    params: ParamsFile = None,
+    as_json: AsJson = False,
+) -> None:
     """List what a data folder holds, and every problem with it."""
     config = config_for(data, params, settings)
     from pipeline.commands.check import HEADER, check_data
 
-    rows, notes, problems = check_data(config)
-    if rows:
-        print_table(f"Found in {data}", HEADER, rows)
-    for text in notes:
+    found = check_data(config)
+    if as_json:
+        keys = "recordings", "notes", "problems"
+        typer.echo(json_text({key: getattr(found, key) for key in keys}, None), nl=False)
+        raise typer.Exit(1 if found.problems else 0)
+    if found.rows:
+        print_table(f"Found in {data}", HEADER, found.rows)
+    for activity, roles in found.roles.items():
+        if roles:
+            typer.echo(f"Columns of {activity}:")
+        for role, columns in roles.items():
+            typer.echo(f"  {role}: {some(columns, 40)}")
+    for text in found.notes:
         typer.echo(f"Note: {text}")
-    for text in problems:
+    for text in found.problems:
         typer.echo(f"Problem: {text}")
-    typer.echo(f"{len(problems)} problem(s)." if problems else "No problems.")
-    raise typer.Exit(1 if problems else 0)
+    typer.echo(f"{len(found.problems)} problem(s)." if found.problems else "No problems.")
+    raise typer.Exit(1 if found.problems else 0)

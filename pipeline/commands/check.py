@@ -1,13 +1,19 @@
 """Read a data folder as a run would, and keep only what was found."""
 
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median_high
+from typing import Any
 
 from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
-from pipeline.data.dataset import read_dataset
-from pipeline.data.layout import find_layout
+from pipeline.data.dataset import DataSet, read_dataset
+from pipeline.data.layout import find_layout, no_recordings
 from pipeline.segmentation.training import codebook_sizes, requested_steps
+from pipeline.segments import NONE
 from pipeline.support.errors import UserError
 from pipeline.video.files import require_extra
 from pipeline.workflow import download
@@ -22,6 +28,7 @@ HEADER = (
     "longest",
     "features",
     "fps",
+    "coverage",
     "labelled",
     "steps",
 )
@@ -42,36 +49,85 @@ def _check_videos(videos: dict[str, Path]) -> tuple[float, list[str]]:
     return seconds, problems
 
 
-def check_data(config: Config) -> tuple[list[tuple[object, ...]], list[str], list[str]]:
-    """A row for each activity, the notes, and the problems."""
+@dataclass
+class Checked:
+    rows: list[tuple[object, ...]] = field(default_factory=list)  # under HEADER, for each activity
+    roles: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # columns by role
+    recordings: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def _described(dataset: DataSet, activity: str) -> Iterator[dict[str, Any]]:
+    store, truth = dataset.stores[activity], dataset.truth.get(activity)
+    for name, frames in zip(store.recordings, store.frames, strict=True):
+        axis, labels = dataset.times[activity].get(name), None
+        if truth and name in truth.recordings:
+            rows = truth.recordings[name].rows()
+            labels = [[start, stop, truth.names[own]] for start, stop, own in rows if own != NONE]
+        yield {
+            "activity": activity,
+            "name": name,
+            "frames": frames,
+            "width": store.width,
+            "fps": axis and axis.fps,
+            "seconds": axis
+            and [float(axis.seconds(0)), round(float(axis.stop_seconds(frames)), 6)],
+            "columns": store.columns,
+            "left_out": dataset.recordings[activity][name].left_out,
+            "labels": labels,
+        }
+
+
+def _roles(recordings: list[dict[str, Any]]) -> dict[str, list[str]]:
+    roles = defaultdict(dict, {"features": dict.fromkeys(recordings[0]["columns"] or [])})
+    for recording in recordings:
+        for column, reason in recording["left_out"].items():
+            roles[reason][column or "(unnamed)"] = None
+    return {role: list(columns) for role, columns in roles.items() if columns}
+
+
+def _row(recordings: list[dict[str, Any]], steps: int | None) -> tuple[object, ...]:
+    frames = [own["frames"] for own in recordings]
+    rates = [own["fps"] for own in recordings if own["fps"]]
+    labelled = [own for own in recordings if own["labels"] is not None]
+    covered = sum(stop - start for own in labelled for start, stop, _ in own["labels"])
+    return (
+        *(recordings[0]["activity"], len(frames), sum(frames), min(frames), max(frames)),
+        recordings[0]["width"],
+        f"{median_high(rates):g}" if rates else "unknown",
+        f"{covered / sum(own['frames'] for own in labelled):.0%}" if labelled else "-",
+        len(labelled),
+        steps or "auto",
+    )
+
+
+def check_data(config: Config) -> Checked:
     config = with_data_defaults(config)
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch), Path(scratch), Path(scratch))
         download.STAGE.run(config, workspace, None)
-        layout = find_layout(download.data_folder(config, workspace), config.data.mapping)
+        root = download.data_folder(config, workspace)
+        layout = find_layout(root, config.data.mapping, config.data.labels)
         if videos := videos_of(layout):
             seconds, problems = _check_videos(videos)
             found = f"{len(videos)} videos, {seconds:.0f} s in all"
-            return [], [found, "labels are checked once the features are extracted"], problems
+            notes = [found, "labels are checked once the features are extracted"]
+            return Checked(notes=notes, problems=problems)
+        if not layout.recordings:
+            return Checked(problems=[str(no_recordings(layout))])
         dataset = read_dataset(layout, config, workspace / "features", workspace / "stamps")
 
-    rows: list[tuple[object, ...]] = []
+    checked = Checked(notes=dataset.notes, problems=dataset.problems)
     for activity, store in dataset.stores.items():
         steps = None
         try:
             if steps := requested_steps(config, activity, dataset.label_counts.get(activity)):
                 codebook_sizes(config, steps, store.frames, activity)
         except UserError as error:
-            dataset.problems.append(str(error))
-        rates = sorted(dataset.fps[activity].values())
-        truth = dataset.truth.get(activity)
-        sizes = (
-            len(store.frames),
-            sum(store.frames),
-            min(store.frames),
-            max(store.frames),
-            store.width,
-        )
-        fps = f"{rates[len(rates) // 2]:g}" if rates else "unknown"
-        rows.append((activity, *sizes, fps, len(truth.recordings) if truth else 0, steps or "auto"))
-    return rows, dataset.notes, dataset.problems
+            checked.problems.append(str(error))
+        recordings = list(_described(dataset, activity))
+        checked.recordings += recordings
+        checked.roles[activity] = _roles(recordings)
+        checked.rows.append(_row(recordings, steps))
+    return checked

@@ -71,6 +71,10 @@ class Reading(Parameters):
     hop: int = parameter(10, integer(1))
 
     @property
+    def recipe(self) -> dict[str, Any]:
+        return {key: getattr(self, key.removeprefix("data.")) for key in RECIPE_KEYS}
+
+    @property
     def samples_a_frame(self) -> int:
         return self.hop if self.window else 1
 
@@ -104,4 +108,11 @@ def _keys(section: type[Parameters]) -> tuple[str, ...]:
 READING_KEYS = _keys(Reading)  # act wherever features are read
 LABEL_KEYS = tuple(key for key in _keys(Labelling) if key not in READING_KEYS)
 # A model stores these, so that new recordings are read as in training.
-RECIPE_KEYS = ("data.time", "data.time_unit", "data.min_confidence", "data.window", "data.hop")
+RECIPE_KEYS = (
+    "data.columns",
+    "data.time",
+    "data.time_unit",
+    "data.min_confidence",
+    "data.window",
+    "data.hop",
+)

@@ -1,22 +1,27 @@
 """Read a whole data folder: features into stores, labels beside them, and all that is amiss."""
 
-from dataclasses import dataclass, field
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.data.config import Data
-from pipeline.data.features.activity import Findings, read_activity
+from pipeline.data.config import READING_KEYS, Data
+from pipeline.data.features.activity import read_activity
 from pipeline.data.features.extraction import Source, find_sources
+from pipeline.data.features.findings import Findings, Recording
+from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
-from pipeline.data.labels.labelled import (
-    Labelled,
-    Vocabulary,
-    read_mapping,
-)
-from pipeline.data.labels.pairing import Candidates, find_candidates, fit_labels
-from pipeline.data.layout import SUFFIXES, Layout
-from pipeline.data.time_axis import Times, times_from_json
+from pipeline.data.file_kinds import unread_form
+from pipeline.data.labels.fitting import fit_labels
+from pipeline.data.labels.formats.annotation import Choice
+from pipeline.data.labels.labelled import Labelled, Vocabulary, read_mapping
+from pipeline.data.labels.leaks import find_leaks
+from pipeline.data.labels.pairing import Found, collect, pair
+from pipeline.data.layout import Layout, no_recordings
+from pipeline.data.time_axis import Times
 from pipeline.support.console import track
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import digest, digest_code, read_json, remove, write_json
@@ -27,7 +32,8 @@ class DataSet:
     stores: dict[str, FeatureStore] = field(default_factory=dict)
     truth: dict[str, Labelled] = field(default_factory=dict)
     times: dict[str, Times] = field(default_factory=dict)
-    videos: dict[str, dict[str, str]] = field(default_factory=dict)  # by activity and recording
+    recordings: dict[str, dict[str, Recording]] = field(default_factory=dict)  # by activity, name
+    videos: dict[str, dict[str, str]] = field(default_factory=dict)  # likewise
     recipe: dict[str, Any] = field(default_factory=dict)  # the parameters that made the features
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -46,78 +52,153 @@ class DataSet:
         }
 
 
+@dataclass(frozen=True)
+class _Activity:
+    """What reading one activity's features takes."""
+
+    files: dict[str, Path]
+    extents: dict[str, list[Extent]]
+    sources: dict[Path, Source]
+    config: Config
+    store: Path
+    stamp_file: Path
+
+    def _stamp(self) -> str:
+        stats = {
+            name: ([str(path), str(path.resolve())], path.stat())
+            for name, path in self.files.items()
+        }
+        return digest(
+            {n: (path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, (path, s) in stats.items()},
+            # The labels' length can decide which axis of an array is time.
+            {name: list(map(astuple, own)) for name, own in self.extents.items()},
+            [(source.fps, source.frames) for source in self.sources.values()],
+            self.config.flat(*READING_KEYS),
+            digest_code("data/**/*.py"),
+        )
+
+    def stamped(self) -> Findings | None:
+        """What was found before, if the store still holds these files."""
+        try:
+            stamped, existing = read_json(self.stamp_file), FeatureStore.open(self.store)
+            if stamped["stamp"] == [self._stamp(), existing.digest] and existing.is_whole():
+                return Findings.from_json(stamped["findings"])
+        except (UserError, FileNotFoundError):
+            pass  # not read before, or damaged since
+        return None
+
+    def read(self, leaks: Sequence[str] = ()) -> Findings:
+        data, jobs = self.config.data, self.config.run.workers
+        findings = read_activity(
+            self.files, self.extents, self.sources, data, self.store, jobs, leaks=leaks
+        )
+        if not findings.problems:
+            stamp = [self._stamp(), FeatureStore.open(self.store).digest]
+            write_json(self.stamp_file, {"stamp": stamp, "findings": findings.to_json()}, None)
+        return findings
+
+
+def _extents(candidates: Mapping[str, list[Found]]) -> dict[str, list[Extent]]:
+    return {
+        name: [Extent(n, own.annotation.complete) for own in found if (n := own.annotation.length)]
+        for name, found in candidates.items()
+    }
+
+
+def _known_names(files: dict[str, Path], findings: Findings) -> dict[str, str]:
+    """A recording from a table of many also goes by its bare id."""
+    parts = [own.part for own in findings.recordings.values()]
+    ids = {own.part: name for name, own in findings.recordings.items() if own.part}
+    unique = ids if len(ids) == sum(map(bool, parts)) else {}
+    # A file that could not be read keeps its labels, so that they are not called stray.
+    read = {own.path for own in findings.recordings.values()}
+    unread = [name for name, path in files.items() if path not in read]
+    return unique | {name: name for name in (*unread, *findings.recordings)}
+
+
+def _vocabulary(layout: Layout, activity: str, problems: list[str]) -> Vocabulary:
+    path = layout.own_mappings.get(activity, layout.mapping)
+    try:
+        return Vocabulary(read_mapping(path) if path and layout.label_files else None)
+    except UserError as error:
+        problems.append(str(error))
+        return Vocabulary(None)
+
+
+def _once_per_cause(problems: list[str]) -> list[str]:
+    """Problems that differ only in their file and numbers are said for the first of them."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    for problem in dict.fromkeys(problems):
+        path, _, cause = problem.partition(": ")
+        own_name = rf"(?<!\w){re.escape(Path(path).stem)}(?!\w)|\d+"
+        alike[re.sub(own_name, "", cause) or problem].append(problem)
+    said = []
+    for first, *others in alike.values():
+        names = [Path(other.partition(": ")[0]).name for other in others]
+        said.append(f"{first} (likewise {some(names)})" if others else first)
+    return said
+
+
+def _settings_problems(layout: Layout, data: Data) -> list[str]:
+    problems = []
+    if layout.mapping is None and data.mapping != Data().mapping:
+        problems.append(f"data.mapping={data.mapping}: {layout.root} has no such file")
+    for activity in data.steps if isinstance(data.steps, dict) else ():
+        if activity not in layout.recordings:
+            problems.append(
+                f"data.steps names {activity}, which is no activity; "
+                f"use {some(list(layout.recordings), 20)}"
+            )
+    return problems
+
+
+def _unread_notes(layout: Layout) -> list[str]:
+    names = [path.relative_to(layout.root).as_posix() for path in layout.ignored]
+    forms = {said: path.name for path in reversed(layout.ignored) if (said := unread_form(path))}
+    notes = [f"not read: {some(names, 10)}"] * bool(names)
+    return notes + [f"not read: {name} {said}" for said, name in forms.items()]
+
+
 def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> DataSet:
     """Stores go under `stores`. A store whose stamp in `stamps` still holds is not read again."""
     if not layout.recordings:
-        raise UserError(f"{layout.root} holds no recordings; add {', '.join(SUFFIXES)} files")
-    dataset = DataSet(problems=list(layout.problems))
-    if layout.ignored:
-        dataset.notes.append(f"not read: {some([path.name for path in layout.ignored])}")
-    mapping = None
-    try:
-        mapping = read_mapping(layout.mapping) if layout.mapping and layout.label_files else None
-    except UserError as error:
-        dataset.problems.append(str(error))
-    if layout.mapping is None and config.data.mapping != Data().mapping:
-        dataset.problems.append(
-            f"data.mapping={config.data.mapping}: {layout.root} has no such file"
-        )
+        raise no_recordings(layout)
     data = config.data
-    candidates = find_candidates(layout, data.tier, dataset.notes, dataset.problems)
-    sources, params = find_sources(
-        p for files in layout.recordings.values() for p in files.values()
-    )
-    dataset.recipe = config.flat("data.window", "data.hop") | params
+    problems = [*layout.problems, *_settings_problems(layout, data)]
+    annotations = collect(layout.label_files, Choice(data.tier, data.subject), problems)
+    names = {activity: {name: name for name in own} for activity, own in layout.recordings.items()}
+    by_file = pair(annotations, names).candidates
+    sources, params = find_sources(p for own in layout.recordings.values() for p in own.values())
+    dataset = DataSet(recipe=data.recipe | params, notes=_unread_notes(layout))
 
     for stale in set(stores.glob("*")) - {stores / activity for activity in layout.recordings}:
         remove(stale)
-    for activity, files in track(layout.recordings.items(), "Reading"):
-        own = {path: sources[path] for path in files.values() if path in sources}
-        if own:
-            dataset.videos[activity] = {path.stem: source.video for path, source in own.items()}
-        findings = _read_unless_stamped(
-            files, candidates[activity], own, config, stores / activity, stamps
-        )
-        if findings.samples:
-            dataset.stores[activity] = FeatureStore.open(stores / activity)
-            dataset.times[activity] = times_from_json(findings.frame_rates(data))
-            truth = fit_labels(candidates[activity], findings, Vocabulary(mapping), data)
-            if truth.names:
-                dataset.truth[activity] = truth
-        dataset.notes += [f"{activity}: {note}" for note in findings.notes]
-        dataset.problems += findings.problems
+    activities, found = {}, {}
+    for name, files in track(layout.recordings.items(), "Reading"):
+        videos = {path: sources[path] for path in files.values() if path in sources}
+        if videos:
+            dataset.videos[name] = {path.stem: source.video for path, source in videos.items()}
+        extents = _extents(by_file[name])
+        own = _Activity(files, extents, videos, config, stores / name, stamps / f"{name}.json")
+        activities[name], found[name] = own, own.stamped() or own.read()
+        names[name] = _known_names(files, found[name])
+
+    pairing = pair(annotations, names)
+    problems += pairing.problems
+    if pairing.strays:
+        dataset.notes.append(f"labels without a recording: {some(pairing.strays)}")
+    for name, findings in found.items():
+        labelling = Findings(findings.recordings)
+        vocabulary = _vocabulary(layout, name, problems)
+        truth = fit_labels(pairing.candidates[name], labelling, vocabulary, data)
+        steady = {recording: own.steady for recording, own in findings.recordings.items()}
+        if (leaks := find_leaks(steady, truth.recordings)) != findings.leaks:
+            findings = activities[name].read(leaks)
+        if findings.recordings:
+            dataset.stores[name] = FeatureStore.open(stores / name)
+            dataset.times[name], dataset.recordings[name] = findings.times, findings.recordings
+            dataset.truth |= {name: truth} if truth.names else {}
+        dataset.notes += [f"{name}: {note}" for note in (*findings.notes, *labelling.notes)]
+        problems += findings.problems + labelling.problems
+    dataset.problems = _once_per_cause(problems)
     return dataset
-
-
-def _read_unless_stamped(
-    files: dict[str, Path],
-    candidates: Candidates,
-    sources: dict[Path, Source],
-    config: Config,
-    store: Path,
-    stamps: Path,
-) -> Findings:
-    lengths = {
-        name: tuple(filter(None, (found.annotation.length for found in annotations)))
-        for name, annotations in candidates.items()
-    }
-    stats = [(str(path.resolve()), path.stat()) for path in files.values()]
-    stamp = digest(
-        [(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in stats],
-        lengths,
-        [(source.fps, source.frames) for source in sources.values()],
-        config.flat("data.frames_in", "data.empty_rows", "data.window", "data.hop"),
-        digest_code("data/**/*.py"),
-    )
-    stamp_file = stamps / f"{store.name}.json"
-    try:
-        stamped, existing = read_json(stamp_file), FeatureStore.open(store)
-        if stamped["stamp"] == [stamp, existing.digest] and existing.is_whole():
-            return Findings(**stamped["findings"])
-    except (UserError, FileNotFoundError):
-        pass  # not read before, or damaged since
-    findings = read_activity(files, lengths, sources, config.data, store, config.run.workers)
-    if not findings.problems:
-        stamped = {"stamp": [stamp, FeatureStore.open(store).digest], "findings": vars(findings)}
-        write_json(stamp_file, stamped, None)
-    return findings

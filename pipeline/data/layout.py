@@ -1,24 +1,34 @@
-"""Find the recordings, label files and mapping in a data folder."""
+"""Find the recordings, label files and mappings in a data folder."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline.data.file_kinds import (
+    SUFFIXES,
+    TEXT_SUFFIXES,
+    VIDEO_SUFFIXES,
+    describes_recordings,
+    holds_signals,
+    is_label_file,
+    unread_form,
+    without_tracker,
+)
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE
+from pipeline.support.output import written_files
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES)
-VIDEO_SUFFIXES = (
-    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
-    *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
-)
-LABEL_FOLDERS = ("groundtruth", "labels")
-NOT_ACTIVITIES = (*LABEL_FOLDERS, "mapping", "splits", "mlruns", "mlartifacts", "__pycache__")
-NOT_RECORDINGS = (*LABEL_FOLDERS, "mapping", "readme", "license", "names")
+__all__ = ["SUFFIXES", "TEXT_SUFFIXES", "VIDEO_SUFFIXES"]
+
+LABEL_FOLDERS = ("groundtruth", "ground_truth", "labels", "annotations")
+NOT_ACTIVITIES = (*LABEL_FOLDERS, "mlruns", "mlartifacts", "__pycache__")
+# These are passed over unless they hold signals.
+SIDE_FOLDERS = ("mapping", "splits")
+SIDE_FILES = ("mapping", "readme", "license", "names")
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 BREAKFAST_NAME = re.compile(r"P\d+_[a-z]+\d+_P\d+_([a-z]+)")
+LABEL_DEPTH = 3  # of the subfolders in a label folder
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Layout:
     recordings: dict[str, dict[str, Path]] = field(default_factory=dict)  # by activity and name
     label_files: list[LabelFile] = field(default_factory=list)
     mapping: Path | None = None
+    own_mappings: dict[str, Path] = field(default_factory=dict)  # of single activities
     ignored: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -54,73 +65,153 @@ def breakfast_activity(recording: str) -> str | None:
     return match[1] if match else None
 
 
-def label_files_in(folder: Path, activity: str | None = None) -> list[LabelFile]:
-    """The files of a label folder, which may have a subfolder per activity."""
+def label_files_in(path: Path, activity: str | None = None, depth: int = 0) -> list[LabelFile]:
+    """One file, or the files of a label folder, which may have a subfolder per activity."""
+    if not path.is_dir():
+        return [LabelFile(path, activity)]
     found = []
-    for path in entries(folder):
-        if not path.is_dir():
-            if not path.stem.lower().startswith(("mapping", "readme")):
-                found.append(LabelFile(path, activity))
-        elif activity is None:
-            found += label_files_in(path, path.name)
+    for entry in entries(path) if depth < LABEL_DEPTH else ():
+        if entry.is_dir():
+            found += label_files_in(entry, activity or entry.name, depth + 1)
+        elif entry.suffix.lower() not in (*VIDEO_SUFFIXES, ".pfsx"):  # ELAN's preferences
+            found += [LabelFile(entry, activity)] * (entry.stem.lower() != "readme")
     return found
 
 
-def _label_files(folder: Path, activity: str | None) -> list[LabelFile]:
-    found = []
-    for path in entries(folder):
-        if path.stem.lower() in LABEL_FOLDERS:
-            found += (
-                label_files_in(path, activity) if path.is_dir() else [LabelFile(path, activity)]
-            )
-    return found
+def is_mapping(path: Path) -> bool:
+    """Whether a file among the labels is a mapping, unless a recording has its name."""
+    return path.stem.lower().startswith("mapping")
+
+
+def _mappings(root: Path, name: str, labels: Path | None) -> list[Path]:
+    """The nearest first. Those of single activities lie in subfolders."""
+    homes = [root, child(root, "mapping"), labels or child(root, *LABEL_FOLDERS)]
+    folders = [folder for folder in homes if folder and folder.is_dir()]
+    folders += [own for folder in folders[1:] for own in entries(folder) if own.is_dir()]
+    found = filter(None, (child(folder, name) for folder in folders))
+    return [path for path in found if path.parent != root or not holds_signals(path)]
 
 
 def find_mapping(root: Path, name: str) -> Path | None:
-    folders = [root, child(root, "mapping"), child(root, *LABEL_FOLDERS)]
-    found = (child(folder, name) for folder in folders if folder and folder.is_dir())
-    return next(filter(None, found), None)
+    return next(iter(_mappings(root, name, None)), None)
+
+
+def _own_files(folder: Path) -> list[Path]:
+    """Without what a command wrote there, which may be the `--out` of `hvq predict`."""
+    ours = {folder / name.partition("/")[0] for name in written_files(folder)}
+    return [path for path in entries(folder) if path not in ours]
 
 
 def _is_activity(path: Path) -> bool:
-    skipped = path.name.lower() in NOT_ACTIVITIES or (path / PRIVATE).exists()
-    return path.is_dir() and not skipped
+    if not path.is_dir() or path.name.lower() in NOT_ACTIVITIES:
+        return False
+    if (path / PRIVATE).exists() or path.name.lower() in SIDE_FOLDERS:
+        return any(holds_signals(own) for own in _own_files(path) if not own.is_dir())
+    return True
 
 
-def find_layout(root: Path, mapping: str) -> Layout:
+def _sort_entries(folder: Path, activity: str | None, layout: Layout) -> list[Path]:
+    """The feature files directly in a folder. Its labels and other files go to `layout`."""
+    found, paths = [], _own_files(folder)
+    stems = {path.stem for path in paths}
+    for path in paths:
+        stem = path.stem.lower()
+        if stem in LABEL_FOLDERS or (not path.is_dir() and is_label_file(path)):
+            layout.label_files += label_files_in(path, activity)
+        elif path.is_dir() or path == layout.mapping:
+            continue
+        elif (stem in SIDE_FILES or is_mapping(path)) and not holds_signals(path):
+            layout.ignored += [path] * (stem == "names")
+        elif path.suffix.lower() in SUFFIXES and not describes_recordings(path, stems):
+            found.append(path)
+        else:
+            layout.ignored.append(path)
+    return found
+
+
+def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
+    """Trackers save a recording in several files, of which the filtered one is taken."""
+    alike = defaultdict(list)
+    for path in paths:
+        alike[without_tracker(path.stem)].append(path)
+    named: dict[str, Path] = {}
+    for name, twins in alike.items():
+        runs = {path.stem.removesuffix("_filtered") for path in twins}
+        if len(runs) == 1 and name not in runs:
+            twins.sort(key=lambda path: not path.stem.endswith("_filtered"))
+            layout.ignored += twins[1:]
+            del twins[1:]
+        for path in twins:
+            twin = named.setdefault(name if len(twins) == 1 else path.stem, path)
+            if twin != path:
+                layout.problems.append(
+                    f"{twin} and {path} name the same recording; remove or rename one"
+                )
+    for name in [name for name in named if name.removesuffix("_filtered") in named.keys() - {name}]:
+        layout.ignored.append(named[name.removesuffix("_filtered")])
+        named[name.removesuffix("_filtered")] = named.pop(name)
+    return dict(sorted(named.items()))
+
+
+def _add_labels(layout: Layout, labels: str | None) -> None:
+    """`data.labels` stands in for the labels that the folder holds."""
+    if labels:
+        given = Path(labels).expanduser()
+        if not given.exists():
+            raise UserError(f"data.labels={labels} does not exist; give a folder or file of labels")
+        layout.label_files = label_files_in(given)
+    names = {name for files in layout.recordings.values() for name in files}
+    layout.label_files = [
+        file for file in layout.label_files if file.path.stem in names or not is_mapping(file.path)
+    ]
+
+
+def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
     """Recordings lie in `root` or `root/features`, directly or in a subfolder per activity."""
     if not root.is_dir():
         raise UserError(f"{root} is not a folder; give the folder that holds the recordings")
-    layout = Layout(root, label_files=_label_files(root, None), mapping=find_mapping(root, mapping))
+    elsewhere = Path(labels).expanduser().resolve() if labels else None
+    mappings = _mappings(root, mapping, elsewhere)
+    layout = Layout(root, mapping=next(iter(mappings), None))
     features = child(root, "features")
     features = features if features and features.is_dir() else root
+    if features != root:
+        layout.ignored += _sort_entries(root, None, layout)
+        beside = (path for path in entries(root) if path != features and _is_activity(path))
+        layout.ignored += (path for path in beside if path.name.lower() not in ("videos", "motion"))
+        layout.ignored = [path for path in layout.ignored if path.name != "extraction.json"]
 
     by_activity: dict[str, list[Path]] = defaultdict(list)
-    for folder in filter(_is_activity, entries(features)):
-        by_activity[folder.name] = _feature_files(folder, layout)
-        layout.label_files += _label_files(folder, folder.name)
-        layout.ignored += filter(_is_activity, entries(folder))
-    layout.ignored += (path for path in entries(features) if (path / PRIVATE).is_dir())
-    loose = _feature_files(features, layout)
+    for folder in entries(features):
+        if _is_activity(folder) and folder.resolve() != elsewhere:
+            by_activity[folder.name] = _sort_entries(folder, folder.name, layout)
+            layout.ignored += filter(_is_activity, _own_files(folder))
+        elif (folder / PRIVATE).is_dir():
+            layout.ignored.append(folder)
+    loose = _sort_entries(features, None, layout)
     named = all(breakfast_activity(path.stem) for path in loose)
     for path in loose:
         activity = breakfast_activity(path.stem) if named else None
         by_activity[activity or root.resolve().name].append(path)
 
     for activity, paths in sorted(by_activity.items()):
-        for path in sorted(paths, key=lambda path: path.stem):
-            twin = layout.recordings.setdefault(activity, {}).setdefault(path.stem, path)
-            if twin != path:
-                layout.problems.append(
-                    f"{twin} and {path} name the same recording; remove or rename one"
-                )
+        if own := [path for path in paths if not elsewhere or path.resolve() != elsewhere]:
+            layout.recordings[activity] = _by_name(own, layout)
+    nested = (path for path in mappings if path.parent != root)
+    layout.own_mappings = {path.parent.name: path for path in nested}
+    _add_labels(layout, labels)
+    layout.problems += [
+        f"{path}: its name is not valid UTF-8; rename it"
+        for activity, files in layout.recordings.items()
+        for name, path in files.items()
+        if re.search("[\ud800-\udfff]", activity + name)
+    ]
     return layout
 
 
-def _feature_files(folder: Path, layout: Layout) -> list[Path]:
-    found: list[Path] = []
-    for path in entries(folder):
-        if path.is_dir() or path.stem.lower() in NOT_RECORDINGS or path == layout.mapping:
-            continue
-        (found if path.suffix.lower() in SUFFIXES else layout.ignored).append(path)
-    return found
+def no_recordings(layout: Layout) -> UserError:
+    """The error for a folder without recordings, which names a form that is not read."""
+    for path in layout.ignored:
+        if said := unread_form(path):
+            return UserError(f"{path} {said}")
+    return UserError(f"{layout.root} holds no recordings; add {', '.join(SUFFIXES)} files")

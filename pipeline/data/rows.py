@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.data.text_layout import NUMBER, check_commas
+from pipeline.data.text_layout import NUMBER, WHITESPACE, check_commas, find_separator
 from pipeline.support.errors import UserError
 from pipeline.support.files import check_size, from_text_cell, read_text
 
-HEADER_LINES = 30
+HEADER_LINES = 60
 MAX_BYTES = 2**30
 TEXT_ROLES = ("recording", "clip", "activity", "label", "name")  # which may look like numbers
 Roles = Mapping[str, Sequence[str]]  # the names that each role's column may have, the best first
@@ -26,6 +26,7 @@ class Header:
     separator: str
     names: list[str]  # in lower-case letters and digits
     positions: dict[str, int]  # of the roles that it names
+    titles: list[str]  # the names as they are written
 
     def cells(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         """The line number and cells of each row below it that is not empty."""
@@ -36,27 +37,35 @@ class Header:
                 yield self.line + reader.line_num, cells
 
 
-def _as_header(number: int, line: str, roles: Roles) -> Header:
-    separator = max("\t;,|", key=line.count) if re.search(r"[\t;,|]", line) else " "
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in cells]
+def plain_name(title: str) -> str:
+    return re.sub(r"[\W_]", "", title.lower())
+
+
+def as_header(number: int, line: str, roles: Roles) -> Header:
+    separator = find_separator([line]).replace(WHITESPACE, " ")
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    titles = [cell.strip() for cell in row]
+    names = list(map(plain_name, titles))
     found = {
         role: names.index(n) for role, known in roles.items() for n in reversed(known) if n in names
     }
+    if sum(NUMBER.fullmatch(title) is not None for title in titles) >= len(found):
+        found = {}  # a row of data whose label happens to be a column's name
     if separator == " " and len(found) < 2:  # one column, whose cells may hold spaces
-        return Header(number, "\t", names, found if len(cells) == 1 else {})
-    return Header(number, separator, names, found)
+        return Header(number, "\t", names, found if len(titles) == 1 else {}, [line.strip()])
+    return Header(number, separator, names, found, titles)
 
 
-def find_header(lines: list[str], roles: Roles, needed: str) -> Header | None:
-    """The line near the top that names the `needed` role and the most others."""
+def find_header(lines: list[str], roles: Roles, *needed: str) -> Header | None:
+    """The line near the top that names one of the `needed` roles, and the most roles in all."""
     top = lines[:HEADER_LINES]
-    headers = {line: _as_header(top.index(line) + 1, line, roles) for line in dict.fromkeys(top)}
-    # A word that comes again is a label in a list of frames, not a header.
+    headers = {line: as_header(top.index(line) + 1, line, roles) for line in dict.fromkeys(top)}
+    # Words that come again are a label in a list of frames, not a header.
     candidates = [
         header
         for line, header in headers.items()
-        if needed in header.positions and (len(header.positions) > 1 or lines.count(line) == 1)
+        if header.positions.keys() & set(needed)
+        and ((len(header.positions) > 1 and header.separator != " ") or lines.count(line) == 1)
     ]
     return max(candidates, key=lambda header: len(header.positions), default=None)
 

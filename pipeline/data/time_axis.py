@@ -23,7 +23,7 @@ class TimeAxis:
     fps: float
     starts: tuple[int, ...] = (0,)  # the first frame of each stretch
     times: tuple[float, ...] = (0.0,)  # and its time in seconds
-    origin: float | None = None  # the Unix time of second 0, where the file gave dates
+    origin: float | None = None  # the clock's reading at second 0, where it gave dates or hours
 
     @classmethod
     def from_times(cls, times: Floats, fps: float, origin: float | None = None) -> Self:
@@ -70,6 +70,13 @@ class TimeAxis:
         own = np.searchsorted(times[1:-1], seconds, side="right")
         positions = np.minimum(starts[own] + (seconds - times[own]) * self.fps, starts[own + 1])
         return np.clip(positions, -(2**53), 2**53).round().astype(np.int64)
+
+    def at_rate(self, fps: float) -> Self:
+        """The same frames and pauses, on a clock that runs faster or slower."""
+        return replace(self, fps=fps, times=tuple(time * self.fps / fps for time in self.times))
+
+    def from_zero(self) -> Self:
+        return replace(self, times=tuple(time - self.times[0] for time in self.times), origin=None)
 
     def every(self, step: float) -> Self:
         """The axis of frames taken at positions 0, step, 2·step… of this one."""

@@ -1,11 +1,14 @@
 """Read true intervals: from one file, THUMOS14's annotation folder, or a data folder's labels."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
 from pipeline.data.config import Data
-from pipeline.data.labels.labelled import Vocabulary, closest, collect, read_mapping
+from pipeline.data.labels.formats.annotation import Choice
+from pipeline.data.labels.labelled import Vocabulary, read_mapping
+from pipeline.data.labels.pairing import closest, collect
 from pipeline.data.layout import child, entries, find_layout
 from pipeline.data.recording_names import resolve
 from pipeline.data.rows import limited_text
@@ -59,13 +62,16 @@ def _from_labels(folder: Path) -> Annotations:
     problems: list[str] = []
     truth = Annotations(classes={key: name for key, name in mapping.items() if name})
     vocabulary = Vocabulary(mapping, strict=False)
-    for name, candidates in collect(layout.label_files, None, problems).items():
+    by_name = defaultdict(list)
+    for found in collect(layout.label_files, Choice(), problems):
+        by_name[found.names[0]].append(found)
+    for name, candidates in by_name.items():
         annotation = closest(candidates, candidates[0].annotation.length or 0).annotation
         truth.recordings.add(name)
         truth.intervals += [
             Interval(name, start, stop, truth.classes.get(label, label))
             for start, stop, label in annotation.spans
-            if vocabulary.number(label) != NONE
+            if vocabulary.number(label) != NONE and start < stop < math.inf
         ]
     if problems:
         raise UserError(problems[0])

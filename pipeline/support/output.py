@@ -20,6 +20,7 @@ from pipeline.support.files import (
 )
 
 Content = bytes | Path
+LEDGER = f"{PRIVATE}/written.json"
 
 
 def _opened(content: Content) -> io.BufferedIOBase:
@@ -31,6 +32,12 @@ def _hash(content: Content) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def written_files(folder: Path) -> dict[str, list[str]]:
+    """The files that commands wrote in a folder, by relative name, with their hashes."""
+    cure = "without it no file here can be safely replaced, so choose another --out"
+    return read_json(folder / LEDGER, cure) if (folder / LEDGER).exists() else {}
+
+
 class OutputFolder:
     def __init__(self, root: Path, *inputs: Path) -> None:
         if root.exists() and not root.is_dir():
@@ -39,7 +46,7 @@ class OutputFolder:
             raise UserError(f"--out {root} is the input folder itself; choose another")
         self.root = root
         self.private = root / PRIVATE
-        self._ledger = self.private / "written.json"
+        self._ledger = root / LEDGER
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -51,7 +58,7 @@ class OutputFolder:
                 f"another command is writing to {self.root}; wait, or choose another --out"
             ) from None
         try:
-            folders = {name.rpartition("/")[0] for name in self._written()}
+            folders = {name.rpartition("/")[0] for name in written_files(self.root)}
             remove_partials(*(self.root / name for name in folders), *self.private.glob("**/"))
             yield
         finally:
@@ -61,15 +68,11 @@ class OutputFolder:
         """Hold the lock while you use it."""
         return scratch_in(self.private)
 
-    def _written(self) -> dict[str, list[str]]:
-        cure = "without it no file here can be safely replaced, so choose another --out"
-        return read_json(self._ledger, cure) if self._ledger.exists() else {}
-
     def check_replaceable(
         self, names: Iterable[str], new: Mapping[str, str] | None = None
     ) -> dict[str, str]:
         """Returns the hashes of those that exist."""
-        written = self._written()
+        written = written_files(self.root)
         found = {name: _hash(self.root / name) for name in names if (self.root / name).exists()}
         for name, value in found.items():
             if value not in [*written.get(name, []), (new or {}).get(name)]:
@@ -85,7 +88,7 @@ class OutputFolder:
         """Write files by relative name, and remove the `outdated` ones among our earlier files."""
         hashes = {name: _hash(content) for name, content in files.items()}
         present = self.check_replaceable(files, hashes)
-        written = self._written()
+        written = written_files(self.root)
         # Until all is written a file may be the old or the new one, and both are ours.
         write_json(
             self._ledger, written | {n: [*written.get(n, []), h] for n, h in hashes.items()}, None

@@ -15,9 +15,11 @@ from pipeline.workflow.workspace import Stage, Workspace
 
 
 def prepare(config: Config, workspace: Workspace, log: Log) -> None:
-    layout = find_layout(data_folder(config, workspace), config.data.mapping)
+    layout = find_layout(data_folder(config, workspace), config.data.mapping, config.data.labels)
     if videos_of(layout):
         layout = extracted_layout(layout.root, config, workspace.cache)
+    elif config.data.root and config.extract != Config().extract:
+        note("extract has no effect without a folder of videos.")
     if layout.problems:
         raise UserError(layout.problems[0])
     dataset = read_dataset(layout, config, workspace / "features", workspace.cache / "stamps")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipeline.config import Config
+from pipeline.data.file_kinds import without_tracker
 from pipeline.data.layout import Layout, find_layout
 from pipeline.support.files import digest
 from pipeline.video.files import find_videos
@@ -11,7 +12,10 @@ from pipeline.video.files import find_videos
 def videos_of(layout: Layout) -> dict[str, Path]:
     """The folder's videos, if it is they and not feature files that are its recordings."""
     videos = find_videos(layout.root)
-    return videos if len(videos) > sum(map(len, layout.recordings.values())) else {}
+    files = [path for own in layout.recordings.values() for path in own.values()]
+    # A tracker's files lie among its videos, and copies of them with the points drawn in.
+    tracked = any(without_tracker(path.stem) != path.stem for path in files)
+    return videos if len(videos) > len(files) and not tracked else {}
 
 
 def extracted_layout(videos: Path, config: Config, cache: Path) -> Layout:
@@ -21,6 +25,6 @@ def extracted_layout(videos: Path, config: Config, cache: Path) -> Layout:
     # It keeps the folder's name, which a flat folder's one activity takes.
     out = cache / "extracted" / digest(str(videos), config.flat("extract")) / videos.name
     errors = extract_videos(videos, out, config.extract, config.run, config.train.device)
-    layout = find_layout(out, config.data.mapping)
+    layout = find_layout(out, config.data.mapping, config.data.labels)
     layout.problems += errors
     return layout

@@ -177,12 +177,12 @@ class Trap:
         ("npy", saved(lambda file, x: np.save(file, x[:0])), "no frames"),
         ("npy", saved(lambda file, x: np.save(file, x * np.nan)), "no finite value"),
         ("npy", saved(lambda file, x: np.save(file, x * 1e200)), "too large"),
-        ("mat", lambda x: b"MATLAB 7.3".ljust(124) + b"\x00\x02IM", "-v7"),
+        ("mat", lambda x: b"MATLAB 7.3".ljust(124) + b"\x00\x02IM", "cannot be read"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, form, make, message):
     problems = read(write(tmp_path / "data", form, make)).problems
-    assert len(problems) == 3
+    assert len(problems) == 1 and f"likewise r1.{form}, r2.{form}" in problems[0]
     assert f"r0.{form}" in problems[0] and message in problems[0]
     assert not (tmp_path / "unpickled").exists()
 
@@ -289,4 +289,4 @@ def test_columns_of_other_names_are_mentioned(tmp_path):
     table(FEATURES[0]).to_csv(tmp_path / "data/a.csv", index=False)
     table(FEATURES[1]).rename(columns={"f3": "x"}).to_csv(tmp_path / "data/b.csv", index=False)
     (note,) = read(tmp_path / "data").notes
-    assert "columns of b by position" in note
+    assert "by position" in note and "(b)" in note

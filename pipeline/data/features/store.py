@@ -1,7 +1,7 @@
 """The prepared features of one activity: one memory-mapped array and an index."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pipeline.data.features.table import Columns
 from pipeline.segments import Floats
 from pipeline.support.errors import reading
 from pipeline.support.files import read_json, whole, write_json
@@ -50,9 +51,9 @@ class FeatureStore:
 
 
 def write_store(
-    folder: Path, recordings: Iterable[tuple[str, Floats]], columns: list[str] | None
+    folder: Path, recordings: Iterable[tuple[str, Floats]], columns: Callable[[], Columns] | None
 ) -> None:
-    """Holds one recording in memory at a time."""
+    """Holds one recording in memory at a time. `columns` is asked once all are written."""
     names, frames, dtypes, width, content = [], [], [], 0, hashlib.sha256()
     with whole(folder) as partial:
         partial.mkdir()
@@ -65,9 +66,12 @@ def write_store(
                 frames.append(len(features))
                 dtypes.append(features.dtype.name)
                 width = features.shape[1]
-        index = {"recordings": names, "frames": frames, "dtypes": dtypes, "width": width}
-        write_json(
-            partial / "index.json",
-            index | {"columns": columns, "digest": content.hexdigest()},
-            None,
-        )
+        index: dict[str, Any] = {
+            "recordings": names,
+            "frames": frames,
+            "dtypes": dtypes,
+            "width": width,
+        }
+        described = columns() if columns else Columns(width)
+        index |= {"columns": described.names, "preparation": described.preparation}
+        write_json(partial / "index.json", index | {"digest": content.hexdigest()}, None)

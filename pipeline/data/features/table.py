@@ -1,20 +1,56 @@
-"""A recording's numbers as stored, before it is known which axis is time."""
+"""The columns of a file as it holds them, and those that a model takes."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
-from pipeline.segments import Floats
+from pipeline.support.errors import UserError
+
+MAX_VALUES = 2**31
+MAX_FRAMES = 20_000_000
+MAX_WIDTH = 100_000
 
 
-@dataclass
+def check_shape(shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_VALUES or max(shape, default=0) > MAX_FRAMES:
+        raise UserError(
+            f"has shape {shape}, past the limit of {MAX_FRAMES:,} frames and {MAX_VALUES:,} "
+            "values; split the recording or lower its rate"
+        )
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # its position, where the table has no header
+    values: NDArray[Any]  # numbers, dates or text
+    unit: str = ""
+    heading: str = ""  # all its header cells, parted by slashes
+    fault: str = ""  # why it cannot be a feature, though it looks meant as one
+
+    @property
+    def numeric(self) -> bool:
+        return self.values.dtype.kind in "biuf"
+
+
+@dataclass(frozen=True)
 class Table:
-    values: Floats
-    columns: list[str] | None = None
-    frames_in: str | None = None  # "rows" or "columns", where the file itself shows it
+    """A file's columns, before their roles are known."""
+
+    columns: list[Column]
+    named: bool = True
+    fps: float | None = None  # where the file states it outside the columns
+    tracked: bool = False  # the file is a pose tracker's
+    frames: int = 0  # of the video, where the file knows of frames after its last row
+
+
+@dataclass(frozen=True)
+class Array:
+    """A file's numbers, before it is known which axis is time."""
+
+    values: NDArray[Any]
     fps: float | None = None
-    ignored: tuple[str, ...] = ()  # columns of text or labels
 
 
 @dataclass(frozen=True)
@@ -22,32 +58,7 @@ class Columns:
     """The features of a frame."""
 
     width: int
-    names: list[str] | None = None  # where the files had a header
-    preparation: dict[str, Any] = field(default_factory=dict)  # JSON; a model keeps it as it is
-
-
-def in_column_order(frames: Floats, columns: list[str] | None, wanted: list[str] | None) -> Floats:
-    """Where two headers hold the same names in another order, the names decide."""
-    if not columns or not wanted or len(columns) != frames.shape[1]:
-        return frames
-    have, want = [name.lower() for name in columns], [name.lower() for name in wanted]
-    if have == want or sorted(have) != sorted(set(want)):
-        return frames
-    return frames[:, [have.index(name) for name in want]]
-
-
-def is_clock(values: Floats) -> bool:
-    """Whether a series rises by nearly even steps, as an index or a time does."""
-    if len(values) < 10 or not values[0] < values[1] < values[2]:
-        return False
-    steps = np.diff(values.astype(np.float64))
-    typical = np.median(steps)
-    return bool((steps > 0).all() and np.median(np.abs(steps - typical)) < 0.25 * typical)
-
-
-def leading_clocks(frames: Floats) -> int:
-    """How many of the first two columns are an index or a time. One feature always remains."""
-    count = 0
-    while count < min(2, frames.shape[1] - 1) and is_clock(frames[:, count]):
-        count += 1
-    return count
+    names: list[str] | None = None  # of the columns they are made from, where files had a header
+    # How they are made, which a model keeps as it is. Only the entries that apply are present:
+    # "fps" of the rows, "egocentric", "offsets", and "dropped" (unnamed columns of labels).
+    preparation: dict[str, Any] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from pipeline.data.features.activity import read_activity
 from pipeline.data.features.extraction import find_sources
 from pipeline.data.features.store import FeatureStore
 from pipeline.data.features.table import Columns
-from pipeline.data.time_axis import Times, times_from_json
+from pipeline.data.time_axis import Times
 from pipeline.segments import Floats
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
@@ -42,8 +42,8 @@ def read_unlabelled(
     store = FeatureStore.open(scratch / "store")
     return Unlabelled(
         dict(zip(store.recordings, store.sequences(), strict=True)),
-        dict(files),
-        times_from_json(findings.frame_rates(data)),
+        {name: recording.path for name, recording in findings.recordings.items()},
+        findings.times,
         Columns(store.width, store.columns, store.preparation),
-        data.flat("window", "hop", prefix="data.") | params,
+        data.recipe | params,
     )

@@ -1,9 +1,8 @@
-"""True labels: the mapping, which annotation belongs to which recording, and frames from spans."""
+"""True labels: the mapping, and the labels of one activity."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -11,14 +10,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.data.features.orientation import label_tolerance
-from pipeline.data.labels.formats.annotation import Annotation
-from pipeline.data.labels.formats.reader import read_annotations, recording_name
-from pipeline.data.layout import LabelFile
 from pipeline.data.rows import tidy, whole_number
 from pipeline.segments import NONE, Segments
 from pipeline.support.errors import UserError, reading
-from pipeline.support.files import read_text
+from pipeline.support.files import check_size, read_text
+
+MAX_MAPPING_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -66,6 +63,7 @@ def _key(label: str) -> str:
 def read_mapping(path: Path) -> dict[str, str | None]:
     """From each name and id to the label it stands for; None is background."""
     with reading(path, "write each line as: id name"):
+        check_size(path, MAX_MAPPING_BYTES, "list each label once")
         lines = [line.strip() for line in read_text(path).splitlines() if line.strip(" \t,;")]
         matches = [re.fullmatch(r"(-?\d+)[\s,;]+(.+)", line.replace("−", "-")) for line in lines]
         first = next((index for index, match in enumerate(matches) if match), 0)  # below any header
@@ -120,73 +118,12 @@ class Vocabulary:
         )
 
 
-def to_segments(
-    annotation: Annotation, vocabulary: Vocabulary, frames: int | None, fps: float | None
-) -> Segments:
-    """Gaps are background, up to `frames` where the annotation does not claim a length itself."""
-    if annotation.in_seconds and not fps:
-        raise UserError("is in seconds; set data.fps to the recordings' frame rate")
-    rate = fps if annotation.in_seconds and fps else 1
-    stops, values = [0], [NONE]
-    for span in sorted(annotation.spans):
-        start, stop, label = round(span[0] * rate), round(span[1] * rate), span[2]
-        if not 0 <= start <= stop < 2**53:
-            raise UserError(
-                f"{label!r} runs from {span[0]} to {span[1]}; correct its start or stop"
-            )
-        if start < min(stop, stops[-1]):
-            raise UserError(
-                f"{label!r} at {span[0]} overlaps the segment before it; give each frame one label"
-            )
-        if start < stop:
-            stops += [start, stop]
-            values += [NONE, vocabulary.number(label)]
-    if frames is not None and annotation.length is None:
-        stops.append(max(frames, stops[-1]))
-        values.append(NONE)
-    return Segments.from_stops(stops, values)
+def to_segments(annotation: Any, vocabulary: Vocabulary, frames: int, fps: float) -> Segments:
+    from pipeline.data.config import Labelling
+    from pipeline.data.features.sampling import Sampling
+    from pipeline.data.labels.fitting import paint
+    from pipeline.data.labels.scales import place
+    from pipeline.data.time_axis import TimeAxis
 
-
-def check_length(labelled: int, frames: int, other: str = "the recording") -> None:
-    if abs(labelled - frames) > label_tolerance(frames):
-        raise UserError(
-            f"covers {labelled} frames but {other} has {frames}, more than "
-            f"{label_tolerance(frames)} apart; check that they belong together and share a rate"
-        )
-
-
-@dataclass(frozen=True)
-class Found:
-    path: Path
-    activity: str | None
-    annotation: Annotation
-
-
-def collect(
-    files: Iterable[LabelFile], tier: str | None, problems: list[str]
-) -> dict[str, list[Found]]:
-    """Every annotation in the files, by the name of its recording."""
-    by_recording: dict[str, list[Found]] = defaultdict(list)
-    for file in files:
-        try:
-            for annotation in read_annotations(file.path, tier):
-                found = Found(file.path, annotation.activity or file.activity, annotation)
-                by_recording[annotation.recording or recording_name(file.path)].append(found)
-        except UserError as error:
-            problems.append(str(error))
-    return dict(by_recording)
-
-
-def closest(candidates: list[Found], *frames: int) -> Found:
-    """The annotation whose length fits best. YouTube Instructions has two for each video."""
-
-    def misfit(found: Found) -> int:
-        length = found.annotation.length
-        return 0 if length is None else min(abs(length - count) for count in frames)
-
-    best, *others = sorted(candidates, key=misfit)
-    for other in others:
-        differs = other.path != best.path and other.annotation.spans != best.annotation.spans
-        if differs and misfit(other) == misfit(best) and not other.path.name.endswith("_idt"):
-            raise UserError(f"{best.path} and {other.path} label the same recording; remove one")
-    return best
+    sampling = Sampling(frames, clock=TimeAxis(fps))
+    return paint(place(annotation, sampling, Labelling()), sampling, vocabulary).labels

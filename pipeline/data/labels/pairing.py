@@ -1,103 +1,93 @@
-"""Find each recording's annotations in a data folder, and fit them to its frames."""
+"""Say which annotations belong to which recording: in a data folder, and among predictions."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
-from pipeline.data.config import Reading
-from pipeline.data.features.activity import Findings
-from pipeline.data.labels.labelled import (
-    Found,
-    Labelled,
-    Vocabulary,
-    check_length,
-    closest,
-    collect,
-    to_segments,
-)
-from pipeline.data.layout import Layout
+from pipeline.data.labels.formats.annotation import Annotation, Choice
+from pipeline.data.labels.formats.registry import read_annotations, recording_name
+from pipeline.data.layout import LabelFile
 from pipeline.data.recording_names import resolve
-from pipeline.segments import Segments
-from pipeline.support.errors import UserError, reading, some
-
-Candidates = dict[str, list[Found]]  # by recording
+from pipeline.support.errors import UserError, some
 
 
-def find_candidates(
-    layout: Layout, tier: str | None, notes: list[str], problems: list[str]
-) -> dict[str, Candidates]:
-    """The annotations that may belong to each recording, by activity."""
-    homes = defaultdict(list)
-    for activity, files in layout.recordings.items():
-        for name in files:
-            homes[name].append(activity)
-    collected = collect(layout.label_files, tier, problems)
-    # A label file may have any suffix, and YouTube Instructions has a second one for each video.
-    spellings = {
-        written: (written, written.removesuffix("_idt"), Path(written).stem)
-        for written in collected
-    }
-    names = resolve({spelling for each in spellings.values() for spelling in each}, homes)
-    candidates: dict[str, Candidates] = {activity: {} for activity in layout.recordings}
-    strays = set()
-    for written, annotations in collected.items():
-        name = next((names[spelling] for spelling in spellings[written] if spelling in names), "")
-        for found in annotations:
-            activities = homes.get(name, [])
-            if len(activities) > 1 and found.activity:
-                activities = [activity for activity in activities if activity == found.activity]
-            if len(activities) > 1:
-                problems.append(
-                    f"{found.path}: {some(activities)} each have a recording {name}; "
-                    "put their labels in a subfolder per activity"
-                )
-            elif activities:
-                candidates[activities[0]].setdefault(name, []).append(found)
-            else:
-                strays.add(written)
-    if strays:
-        notes.append(f"labels without a recording: {some(sorted(strays))}")
-    return candidates
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    activity: str | None
+    annotation: Annotation
+    names: tuple[str, ...]  # that its recording may have, the surest first
 
 
-def fit_labels(
-    candidates: Candidates, findings: Findings, vocabulary: Vocabulary, data: Reading
-) -> Labelled:
-    """One activity's truth, in its frames. What is amiss is added to `findings`."""
-    hop, rates = data.samples_a_frame, findings.rates(data)
-    labelled: dict[str, Segments] = {}
-    trimmed = []
-    for name, samples in findings.samples.items():
-        if name not in candidates:
-            continue
-        frames = -(-samples // hop)
-        # Labels may count the frames that are left, or those before windows and strides.
-        source = findings.video_frames.get(name, samples)
-        rate = rates[name] * source / samples if name in rates else None
+@dataclass
+class Pairing:
+    # The annotations that may be each recording's, by activity and recording.
+    candidates: dict[str, dict[str, list[Found]]] = field(default_factory=dict)
+    strays: list[str] = field(default_factory=list)  # names that no recording has
+    problems: list[str] = field(default_factory=list)
+
+
+def collect(files: Iterable[LabelFile], choice: Choice, problems: list[str]) -> list[Found]:
+    """Every annotation in the files."""
+    found = []
+    for file in files:
         try:
-            found = closest(candidates[name], source, frames)
-            with reading(found.path, "check its starts and stops"):
-                segments = to_segments(found.annotation, vocabulary, source, rate)
-                if abs(segments.frames - source) <= abs(segments.frames - frames):
-                    stops = np.ceil(segments.stops * samples / (source * hop))
-                    segments = Segments.from_stops(stops, segments.values)
-                check_length(segments.frames, frames, name)
+            annotations = read_annotations(file.path, choice)
         except UserError as error:
-            findings.problems.append(str(error))
+            problems.append(str(error))
             continue
-        if segments.frames != frames:
-            trimmed.append(name)
-        labelled[name] = segments.trimmed(frames)
+        # A file about one recording may be named after it, and may have any suffix.
+        alone = len({own.recordings for own in annotations}) == 1
+        stems = (recording_name(file.path), file.path.stem) if alone else ()
+        for own in annotations:
+            names = (*own.recordings, *stems, *own.media) or (file.path.stem,)
+            found.append(Found(file.path, own.activity or file.activity, own, names))
+    return found
 
-    if trimmed:
-        findings.notes.append(
-            "labels and features differ slightly in length, so scoring is trimmed to the shorter, "
-            f"in {some(trimmed)}"
-        )
-    if candidates and (missing := [name for name in findings.samples if name not in candidates]):
-        findings.notes.append(f"no labels for {some(missing)}")
-    truth = vocabulary.sorted(labelled)
-    if labelled and not truth.names:
-        findings.notes.append("the labels are all background, so nothing is scored")
-    return truth
+
+def pair(found: list[Found], recordings: Mapping[str, Mapping[str, str]]) -> Pairing:
+    """`recordings` gives, for each activity, the recording that each known name stands for."""
+    homes = defaultdict(list)
+    for activity, names in recordings.items():
+        for name in names:
+            homes[name].append(activity)
+    resolved = resolve({name for own in found for name in own.names}, homes)
+    pairing, strays = Pairing({activity: {} for activity in recordings}), set()
+    for own in found:
+        name = next((resolved[name] for name in own.names if name in resolved), "")
+        activities = homes.get(name, [])
+        if len(activities) > 1 and own.activity:
+            activities = [activity for activity in activities if activity == own.activity]
+        if len(activities) > 1:
+            pairing.problems.append(
+                f"{own.path}: {some(activities)} each have a recording {name}; "
+                "put their labels in a subfolder per activity"
+            )
+        elif activities:
+            recording = recordings[activities[0]][name]
+            pairing.candidates[activities[0]].setdefault(recording, []).append(own)
+        else:
+            strays.add(own.names[0])
+    pairing.strays = sorted(strays)
+    return pairing
+
+
+def closest(candidates: list[Found], *frames: int) -> Found:
+    """The annotation whose length fits best. YouTube Instructions has two for each video."""
+
+    def misfit(found: Found) -> int:
+        length = found.annotation.length if found.annotation.complete else None
+        return 0 if length is None else min(abs(length - count) for count in frames)
+
+    best, *others = sorted(candidates, key=misfit)
+    for other in others:
+        rival = other.annotation.spans != best.annotation.spans and misfit(other) == misfit(best)
+        if rival and other.path == best.path and not best.annotation.complete:
+            raise UserError(
+                f"{best.path}: {best.names[0]} and {other.names[0]} label the same recording; "
+                "keep one"
+            )
+        if rival and other.path != best.path and not other.path.name.endswith("_idt"):
+            raise UserError(f"{best.path} and {other.path} label the same recording; remove one")
+    return best

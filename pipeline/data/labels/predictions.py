@@ -1,36 +1,38 @@
 """Read a truth and anyone's predictions, each a folder or one segment table, for scoring."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.data.config import Data
-from pipeline.data.labels.labelled import (
-    Found,
-    Labelled,
-    Vocabulary,
-    check_length,
-    closest,
-    collect,
-    read_mapping,
-    to_segments,
-)
+from pipeline.data.features.sampling import Sampling
+from pipeline.data.labels.fitting import CURE, check_length, paint
+from pipeline.data.labels.formats.annotation import Choice
+from pipeline.data.labels.labelled import Labelled, Vocabulary, read_mapping
+from pipeline.data.labels.pairing import Found, closest, collect, pair
+from pipeline.data.labels.scales import place
 from pipeline.data.layout import (
+    LABEL_FOLDERS,
     LabelFile,
     breakfast_activity,
     child,
     find_layout,
     find_mapping,
+    is_mapping,
     label_files_in,
 )
+from pipeline.data.result_tables import NOT_SEGMENTS
+from pipeline.data.time_axis import TimeAxis, Times, run_times
 from pipeline.segments import Segments
 from pipeline.support.errors import UserError, reading
+from pipeline.support.files import PRIVATE, read_json
 
 ONE_ACTIVITY = "all"
 
 
-def _annotations(files: list[LabelFile], tier: str | None) -> dict[str, list[Found]]:
+def _annotations(files: list[LabelFile], data: Data) -> list[Found]:
     problems: list[str] = []
-    found = collect(files, tier, problems)
+    found = collect(files, Choice(data.tier, data.subject), problems)
     if problems:
         raise UserError(problems[0])
     return found
@@ -39,11 +41,11 @@ def _annotations(files: list[LabelFile], tier: str | None) -> dict[str, list[Fou
 def _files(path: Path) -> list[LabelFile]:
     if not path.exists():
         raise UserError(f"{path} does not exist; give a folder or a segment table")
-    return (
-        label_files_in(child(path, "segments") or path)
-        if path.is_dir()
-        else [LabelFile(path, None)]
-    )
+    if not path.is_dir():
+        return [LabelFile(path, None)]
+    beside = {path / name for name in (*NOT_SEGMENTS, "report.html") if (path / PRIVATE).is_dir()}
+    files = label_files_in(child(path, "segments") or path)
+    return [file for file in files if file.path not in beside and not is_mapping(file.path)]
 
 
 def _truth(path: Path, data: Data) -> tuple[list[LabelFile], Path | None, dict[str, str]]:
@@ -51,8 +53,11 @@ def _truth(path: Path, data: Data) -> tuple[list[LabelFile], Path | None, dict[s
     if not path.is_dir():
         return _files(path), None, {}
     path = path.resolve()
-    is_label_folder = path.name.lower() in ("groundtruth", "labels")
-    if not is_label_folder and not (layout := find_layout(path, data.mapping)).label_files:
+    is_label_folder = path.name.lower() in LABEL_FOLDERS
+    if (
+        not is_label_folder
+        and not (layout := find_layout(path, data.mapping, data.labels)).label_files
+    ):
         return _files(path), find_mapping(path, data.mapping), {}
     if is_label_folder:
         layout = find_layout(path.parent, data.mapping)
@@ -60,10 +65,31 @@ def _truth(path: Path, data: Data) -> tuple[list[LabelFile], Path | None, dict[s
     trusted = child(layout.root, "features") or not is_label_folder
     activities = {name: a for a, files in layout.recordings.items() for name in files if trusted}
     return (
-        label_files_in(path) if is_label_folder else layout.label_files,
+        _files(path) if is_label_folder else layout.label_files,
         layout.mapping,
         activities,
     )
+
+
+def _times(predicted: Path) -> dict[str, Times]:
+    """A run knows its recordings' clocks."""
+    described = predicted / "run.json"
+    return run_times(read_json(described)) if described.is_file() else {}
+
+
+def _frames(found: Found, clock: TimeAxis | None, data: Data) -> int:
+    """Where the annotation ends, for want of a recording to tell its length."""
+    own = replace(found.annotation, unit_stated=data.label_unit == "auto")
+    with reading(found.path, CURE):
+        return max(1, int(place(own, Sampling(2**40, clock=clock), data).reach))
+
+
+def _segments(
+    found: Found, vocabulary: Vocabulary, frames: int, clock: TimeAxis | None, data: Data
+) -> Segments:
+    sampling = Sampling(frames, clock=clock)
+    with reading(found.path, CURE):
+        return paint(place(found.annotation, sampling, data), sampling, vocabulary).labels
 
 
 def read_pairs(
@@ -72,31 +98,38 @@ def read_pairs(
     """Truth and prediction by activity, and the number of labelled recordings."""
     files, mapping_file, activities = _truth(truth_path, data)
     mapping = read_mapping(mapping_file) if mapping_file else None
-    truths = _annotations(files, data.tier)
-    predictions = _annotations(_files(predicted_path), data.tier)
+    truths, times = _annotations(files, data), _times(predicted_path)
+    guesses: dict[str, dict[str, list[Found]]] = defaultdict(lambda: defaultdict(list))
+    for found in _annotations(_files(predicted_path), data):
+        guesses[found.activity or ""][found.names[0]].append(found)
+    pairing = pair(truths, {home: {name: name for name in own} for home, own in guesses.items()})
+    if pairing.problems:
+        raise UserError(pairing.problems[0])
 
+    as_predicted = replace(data, label_unit="auto", label_fps=None)
     vocabularies: dict[str, tuple[Vocabulary, Vocabulary]] = {}
     pairs: dict[str, dict[str, tuple[Segments, Segments]]] = defaultdict(dict)
-    for name in sorted(predictions.keys() & truths.keys()):
-        for home in dict.fromkeys(found.activity for found in predictions[name]):
-            guess = closest([found for found in predictions[name] if found.activity == home], 0)
+    for home, recordings in pairing.candidates.items():
+        for name, candidates in sorted(recordings.items()):
+            guess = closest(guesses[home][name], 0)
             # Recordings of different activities may share a name.
-            candidates = [found for found in truths[name] if found.activity == home] or truths[name]
-            true = closest(candidates + truths.get(f"{name}_idt", []), guess.annotation.length or 0)
-            activity = (
-                true.activity
-                or activities.get(name)
-                or home
-                or breakfast_activity(name)
-                or ONE_ACTIVITY
-            )
+            own = [found for found in candidates if found.activity == home] or candidates
+            true = closest(own, guess.annotation.length or 0)
+            known = true.activity or activities.get(name) or home or breakfast_activity(name)
+            activity = known or ONE_ACTIVITY
             labels, steps = vocabularies.setdefault(
                 activity, (Vocabulary(mapping), Vocabulary(_background(mapping), strict=False))
             )
-            with reading(true.path, "check its starts and stops"):
-                truth = to_segments(true.annotation, labels, guess.annotation.length, data.fps)
-            with reading(guess.path, "check its starts and stops"):
-                predicted = to_segments(guess.annotation, steps, truth.frames, data.fps)
+            clock = TimeAxis(data.fps) if data.fps else times.get(home, {}).get(name)
+            frames = guess.annotation.length or _frames(true, clock, data)
+            truth = _segments(true, labels, frames, clock, data)
+            # A prediction without gaps claims the whole recording.
+            whole = bool(guess.annotation.length)
+            claim = replace(guess.annotation, complete=whole, unit_stated=True)
+            predicted = _segments(
+                replace(guess, annotation=claim), steps, truth.frames, clock, as_predicted
+            )
+            with reading(guess.path, CURE):
                 check_length(predicted.frames, truth.frames, f"the truth of {name}")
             pairs[activity][name] = truth, predicted
 
@@ -114,12 +147,7 @@ def read_pairs(
             f"no recording in {predicted_path} has labels in {truth_path}; "
             "name them alike on both sides"
         )
-    labelled = sum(
-        len({found.activity for found in founds})
-        for name, founds in truths.items()
-        if name.removesuffix("_idt") == name
-    )
-    return paired, labelled
+    return paired, len({(own.activity, own.names[0].removesuffix("_idt")) for own in truths})
 
 
 def _background(mapping: dict[str, str | None] | None) -> dict[str, str | None]:

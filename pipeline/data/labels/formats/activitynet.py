@@ -44,7 +44,7 @@ def _detections(entries: list[dict[str, Any]], scored: bool) -> list[Detection]:
 
 def read(text: str) -> list[Annotation]:
     return [
-        Annotation([found[:3] for found in video.found], in_seconds=True, recording=name)
+        Annotation([found[:3] for found in video.found], in_seconds=True, recordings=(name,))
         for name, video in read_videos(text)[0].items()
     ]
 

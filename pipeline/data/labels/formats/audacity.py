@@ -2,10 +2,10 @@
 
 import re
 
-from pipeline.data.labels.formats.annotation import Annotation, Span
+from pipeline.data.labels.formats.annotation import Annotation, Span, from_numbers
 from pipeline.support.errors import UserError
 
-LINE = re.compile(r"(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)\t(.*)")
+LINE = re.compile(r"(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)\t([^\t]*)\t*")
 
 
 def read(lines: list[str]) -> list[Annotation] | None:
@@ -19,7 +19,9 @@ def read(lines: list[str]) -> list[Annotation] | None:
             spans.append((start, stop, match[3].strip()))
         elif line.strip() and not line.startswith("\\"):
             raise UserError(f"has the line {line!r}; write each as start, end and text with tabs")
-    return [Annotation(spans, in_seconds=True)]
+    # Audacity always writes decimals, so whole numbers were typed, and may count frames.
+    typed = all(re.match(r"\d+\t\d+\t", line) for line in lines if LINE.fullmatch(line))
+    return [from_numbers(spans) if typed else Annotation(spans, in_seconds=True)]
 
 
 def write(spans: list[Span]) -> str:

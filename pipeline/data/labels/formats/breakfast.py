@@ -16,4 +16,4 @@ def read(lines: list[str]) -> list[Annotation] | None:
         if not (match := LINE.fullmatch(line)):
             raise UserError(f"has the line {line!r}; write each as first-last label")
         spans.append((max(0, int(match[1]) - 1), int(match[2]), match[3]))
-    return [Annotation(spans)]
+    return [Annotation(spans, complete=True, first_frame=1)]

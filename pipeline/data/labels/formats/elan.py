@@ -1,39 +1,55 @@
 """ELAN's .eaf: XML, with times in whole milliseconds."""
 
 import os
+from collections import defaultdict
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from pipeline.data.labels.formats.annotation import Annotation, Span
+from pipeline.data.labels.formats.annotation import STEP_TIER as STEP_TIER
+from pipeline.data.labels.formats.annotation import Annotation, Choice, Span, choose_tier
 from pipeline.support.errors import UserError
 
-STEP_TIER = "steps"
+
+def _extents(document: Element) -> dict[str | None, tuple[float, float]]:
+    """Each annotation's milliseconds. Those that depend on one share its time equally."""
+    slots = {own.get("TIME_SLOT_ID"): own.get("TIME_VALUE") for own in document.iter("TIME_SLOT")}
+    extents = {}
+    for own in document.iter("ALIGNABLE_ANNOTATION"):
+        start, stop = (slots.get(own.get(f"TIME_SLOT_REF{end}")) for end in (1, 2))
+        if start is not None and stop is not None:
+            extents[own.get("ANNOTATION_ID")] = float(start), float(stop)
+    families = defaultdict(list)
+    for tier in document.iter("TIER"):
+        for own in tier.iter("REF_ANNOTATION"):
+            families[tier, own.get("ANNOTATION_REF")].append(own.get("ANNOTATION_ID"))
+    while ready := [key for key in families if key[1] in extents]:  # a generation at a time
+        for key in ready:
+            (start, stop), children = extents[key[1]], families.pop(key)
+            edges = [start + (stop - start) * n / len(children) for n in range(len(children) + 1)]
+            extents |= zip(children, pairwise(edges), strict=True)
+    return extents
 
 
-def read(content: bytes, tier: str | None) -> list[Annotation]:
+def read(content: bytes, choice: Choice) -> list[Annotation]:
     document = ElementTree.fromstring(content)
-    slots = {
-        slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in document.iter("TIME_SLOT")
-    }
-    tiers = {
-        t.get("TIER_ID", ""): list(t.iter("ALIGNABLE_ANNOTATION")) for t in document.iter("TIER")
-    }
+    tiers = {t.get("TIER_ID", ""): t.findall("ANNOTATION/*") for t in document.iter("TIER")}
     filled = [name for name, annotations in tiers.items() if annotations]
-    chosen = tier or (filled[0] if len(filled) == 1 else STEP_TIER)
-    if chosen not in filled:
-        raise UserError(
-            f"set data.tier to one of its time-aligned tiers ({', '.join(filled) or 'none'})"
-        )
+    aligned = [name for name in filled if tiers[name][0].tag == "ALIGNABLE_ANNOTATION"]
+    chosen, extents = choose_tier(filled, choice.tier, aligned), _extents(document)
+    media = document.find("HEADER/MEDIA_DESCRIPTOR")
+    origin = 0.0 if media is None else float(media.get("TIME_ORIGIN", 0))  # ELAN's 0 in the media
     spans: list[Span] = []
     for annotation in tiers[chosen]:
-        start, stop = (slots.get(annotation.get(f"TIME_SLOT_REF{end}")) for end in (1, 2))
-        if start is None or stop is None:
+        if not (extent := extents.get(annotation.get("ANNOTATION_ID"))):
             raise UserError(f"tier {chosen} has an annotation without times; align it in ELAN")
         label = annotation.findtext("ANNOTATION_VALUE", "").strip()
-        spans.append((int(start) / 1000, int(stop) / 1000, label))
-    return [Annotation(spans, in_seconds=True)]
+        spans.append(((origin + extent[0]) / 1000, (origin + extent[1]) / 1000, label))
+    linked = () if media is None else (unquote(media.get("MEDIA_URL", "")),)
+    return [Annotation(spans, in_seconds=True, media=linked)]
 
 
 def _link(header: Element, video: Path, home: Path) -> None:

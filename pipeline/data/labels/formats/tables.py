@@ -1,74 +1,69 @@
-"""Annotations with a header: segment tables, BORIS aggregated events, and a label per row."""
+"""Tables with a row per segment (EPIC-Kitchens' and ELAN's too), or a row per moment."""
 
-import re
-from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
 
-from pipeline.data.labels.formats.annotation import Annotation, Span, from_frames
-from pipeline.data.rows import Rows, find_header, find_table, whole_number
+from pipeline.data.labels.formats import label_rows
+from pipeline.data.labels.formats.annotation import Annotation, Choice, choose_tier, from_numbers
+from pipeline.data.labels.formats.label_table import ROLES, LabelTable
 from pipeline.support.errors import UserError
 
-COLUMNS = {  # each role's names, the preferred one first
+COLUMNS = {  # the plainest names, for the tables of other commands
     "start": ("start", "startframe"),
     "stop": ("stop", "end", "stopframe", "endframe"),
     "start_seconds": ("starts", "startseconds"),
     "stop_seconds": ("stops", "stopseconds", "ends", "endseconds"),
-    "label": ("label", "labels", "behavior", "behaviour", "step", "class", "action"),
+    "label": ROLES["label"][:7],
     "recording": ("recording", "observationid"),
     "activity": ("activity",),
 }
 
 
-def _position(text: str, line: int, in_seconds: bool) -> float:
-    if in_seconds and re.fullmatch(r"\d+([.,]\d*)?([eE][-+]?\d\d?)?", text):
-        return float(text.replace(",", "."))
-    if (frame := whole_number(text)) is not None:
-        return frame
-    cure = (
-        "a time in seconds"
-        if in_seconds
-        else ("a frame number, or name the columns start_seconds and stop_seconds")
-    )
-    raise UserError(f"line {line} has {text!r} as start or stop; give {cure}")
-
-
-def read(lines: list[str]) -> list[Annotation] | None:
-    table = find_table(lines, COLUMNS, needed="label")
-    if table is None:
-        if (header := find_header(lines, COLUMNS, "start")) and "stop" in header.positions:
-            raise UserError("has no column named label or step; add one")
+def _segments(table: LabelTable, labels: list[str], unit: str) -> Annotation | None:
+    """From the columns of this unit, if the table has them."""
+    start, stop, duration = (f"{end}{unit}" for end in ("start", "stop", "duration"))
+    duration = duration if table.has(duration) or unit == "_frames" else "duration"
+    if not table.has(start) or not (table.has(stop) or table.has(duration)):
         return None
-    groups: dict[tuple[str | None, str | None], Rows] = defaultdict(dict)
-    for line, row in table.items():
-        if row.get("recording") == "":
-            raise UserError(f"line {line} names no recording; fill in the cell")
-        groups[row.get("activity") or None, row.get("recording")][line] = row
+    starts = table.times(start)
+    if table.has(stop):
+        stops = table.times(stop)
+    else:
+        stops = [round(a + b, 9) for a, b in zip(starts, table.times(duration), strict=True)]
+    spans = sorted(zip(starts, stops, labels, strict=True))
+    if unit in ("_seconds", "_ms", "_time") or table.is_clocked(start):
+        return Annotation(spans, True, unit_stated=unit != "_time" or table.is_clocked(start))
+    inclusive = table.has(stop) and "last" in table.header.names[table.header.positions[stop]]
+    counted = from_numbers(spans, inclusive)
+    stated = unit == "_frames" or table.has("start_seconds")
+    return replace(counted, unit_stated=stated and not counted.in_seconds)
+
+
+def _annotation(table: LabelTable, choice: Choice) -> Annotation:
+    if not any(role.startswith("stop") or "duration" in role for role in table.header.positions):
+        return label_rows.from_table(table, choice)
+    if table.has("tier"):
+        table = table.where("tier", choose_tier(dict.fromkeys(table.cells("tier")), choice.tier))
+    labels = table.cells(table.label_column(choice))
+    units = ("", "_seconds", "_ms", "_time", "_frames")
+    if not (found := next(filter(None, (_segments(table, labels, u) for u in units)), None)):
+        raise UserError("needs both a start and a stop column, in one unit; add the missing one")
+    # EPIC-Kitchens' narrations overlap, and its frames are not those of anyone's features.
+    found = replace(found, overlapping="narration" in table.header.names)
+    frames = _segments(table, labels, "_frames") if found.in_seconds else None
+    return replace(found, in_frames=frames and replace(frames, overlapping=found.overlapping))
+
+
+def read(table: LabelTable, choice: Choice) -> list[Annotation]:
+    if choice.subject and table.has("subject", "recording"):
+        table = table.where("subject", choice.subject)
+    name = "recording" if table.has("recording") else "media" if table.has("media") else "subject"
+    # A column called activity holds the labels where no other does.
+    labelled = table.has("label") or table.other_columns()
     return [
-        replace(_annotation(rows), activity=activity, recording=recording)
-        for (activity, recording), rows in groups.items()
+        replace(
+            _annotation(rows, choice),
+            recordings=(recording,) if recording else (),
+            activity=activity or None,
+        )
+        for (activity, recording), rows in table.by_recording("activity" if labelled else "", name)
     ]
-
-
-def _annotation(rows: Rows) -> Annotation:
-    roles = next(iter(rows.values())).keys()
-    in_seconds = not {"start", "stop"} <= roles
-    start, stop = ("start_seconds", "stop_seconds") if in_seconds else ("start", "stop")
-    if not {start, stop} <= roles:
-        if any(role.startswith(("start", "stop")) for role in roles):
-            raise UserError("needs both a start and a stop column; add the missing one")
-        return from_frames(row["label"] for row in rows.values())
-    spans: list[Span] = sorted(
-        (
-            _position(row[start], line, in_seconds),
-            _position(row[stop], line, in_seconds),
-            row["label"],
-        )
-        for line, row in rows.items()
-    )
-    if not in_seconds and len(spans) > 2 and all(b[0] - a[1] == 1 for a, b in pairwise(spans)):
-        raise UserError(
-            "every segment starts one frame after the last one stops, so stops seem to be "
-            "included; count frames from 0 and exclude the stop"
-        )
-    return Annotation(spans, in_seconds)

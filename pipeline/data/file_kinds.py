@@ -1,0 +1,92 @@
+"""Tell from a file's name, and at need its first lines, what it holds."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from pipeline.data.rows import find_table
+from pipeline.data.text_layout import NUMBER, find_separator, split_line
+from pipeline.support.files import read_text
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES, ".parquet", ".xlsx", ".h5", ".hdf5", ".bvh")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
+    *(".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv", ".3gp"),
+)
+ONLY_LABELS = (".eaf", ".textgrid", ".vtt", ".labels")
+LABEL_SUFFIXES = (*TEXT_SUFFIXES, *ONLY_LABELS, ".json", ".npy", ".xlsx")
+LABEL_ENDING = re.compile(r".+[ _.-](labels?|annotations?|ground.?truth)", re.IGNORECASE)
+SMALL = 2**20  # bytes; tables about the recordings are no larger
+
+# DeepLabCut adds its network to a video's name. SLEAP puts its project's name before it.
+TRACKER = re.compile(
+    r"(?P<dlc>.+?)(DLC|DeepCut)_.*shuffle\d+.*|(.*\.\d{3}_)?(?P<sleap>.+)\.analysis", re.DOTALL
+)
+UNREAD = {  # by the end of the name: what it is, and the cure
+    "_keypoints.json": ("OpenPose's output", "put each video's points in one CSV, a row a frame"),
+    ".slp": ("a SLEAP project", "export its analysis HDF5 or CSV"),
+    ".boris": ("a BORIS project", "export its aggregated events"),
+    ".xls": ("an old Excel workbook", "save it as .xlsx or CSV"),
+    ".ods": ("an OpenDocument spreadsheet", "save it as .xlsx or CSV"),
+    ".c3d": ("C3D motion capture", "export it as CSV"),
+    ".edf": ("an EDF recording", "export it as CSV or .npy"),
+    ".nwb": ("an NWB file", "export its series as CSV or .npy"),
+    ".pkl": ("a pickle, which is never loaded", "save it as .npy or CSV"),
+    ".pt": ("a pickle, which is never loaded", "save it as .npy or CSV"),
+    ".wav": ("sound", "save a spectrogram of it as .npy"),
+}
+
+
+def without_tracker(stem: str) -> str:
+    """The name of the video that a pose tracker's file was made from."""
+    match = TRACKER.fullmatch(stem)
+    return (match["dlc"] or match["sleap"]).rstrip("_") or stem if match else stem
+
+
+def unread_form(path: Path) -> str | None:
+    """What to say of a file in a known form that is not read."""
+    found = (form for ending, form in UNREAD.items() if path.name.lower().endswith(ending))
+    return next((f"is {what}, and is not read; {cure}" for what, cure in found), None)
+
+
+def is_label_file(path: Path) -> bool:
+    """Whether a file among the recordings holds labels."""
+    suffix = path.suffix.lower()
+    named = suffix in LABEL_SUFFIXES and LABEL_ENDING.fullmatch(path.stem) is not None
+    return named or suffix in ONLY_LABELS
+
+
+def _small_text(path: Path) -> list[str] | None:
+    if path.suffix.lower() not in TEXT_SUFFIXES or not path.is_file():
+        return None
+    if path.stat().st_size > SMALL:
+        return None
+    return list(filter(str.strip, read_text(path, errors="replace").splitlines()))
+
+
+def holds_signals(path: Path) -> bool:
+    """Whether a file with a name such as `names` or `mapping` is a recording all the same."""
+    if (lines := _small_text(path)) is None:
+        return path.suffix.lower() in SUFFIXES
+    cells = split_line(lines[-1], find_separator(lines[-1:])) if lines else []
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    measured = len(numbers) > 2 or not all(cell.lstrip("-").isdigit() for cell in numbers)
+    return measured and 2 * len(numbers) > len(cells)
+
+
+def describes_recordings(path: Path, stems: Collection[str]) -> bool:
+    """Whether a file is a table of groups, or a list of recordings such as a test split."""
+    if path.suffix.lower() not in TEXT_SUFFIXES or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        top = file.read(256).replace(b"\0", b"").decode("utf-8-sig", "ignore")
+    first = top.strip().partition("\n")[0].strip()
+    if Path(first[:200]).stem in stems and not NUMBER.fullmatch(first):
+        return True
+    if "group" not in top.lower() or not (lines := _small_text(path)):
+        return False
+    names = ("recording", "clip", "video", "videoid", "filename", "file", "trial", "name")
+    rows = find_table(lines, {"recording": names, "group": ("group",)}, "group") or {}
+    recordings = [row.get("recording") for row in rows.values()]
+    return bool(rows) and None not in recordings and 2 * len(set(recordings)) > len(recordings)

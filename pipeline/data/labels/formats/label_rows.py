@@ -1,0 +1,85 @@
+"""A row per moment: a time or frame number with a label, or with a 0/1 column for each label."""
+
+import math
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from pipeline.data.labels.formats.annotation import Annotation, Choice, Span, from_frames
+from pipeline.data.labels.formats.label_table import LabelTable
+from pipeline.data.rows import plain_name
+from pipeline.support.errors import UserError
+
+FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+MOMENTS = ("at_seconds", "at_ms", "at_time", "at_frames")
+ONSETS = ("start", "start_seconds", "start_ms", "start_time", "start_frames")
+
+
+def from_flags(flags: np.ndarray, names: list[str]) -> list[str]:
+    """Each row's label, from rows × labels. A row without any is background."""
+    if (both := np.flatnonzero(flags.sum(axis=1) > 1)).size:
+        first, second = (names[at] for at in np.flatnonzero(flags[both[0]])[:2])
+        raise UserError(
+            f"row {both[0] + 1} has both {first} and {second}; give each frame one label, "
+            "or score one column with data.tier"
+        )
+    chosen = np.where(flags.any(axis=1), flags.argmax(axis=1), -1)
+    return np.array([*names, "background"], object)[chosen].tolist()
+
+
+def _labels(table: LabelTable, choice: Choice) -> list[str]:
+    header = table.header
+    taken = [header.positions.get(role) for role in (*MOMENTS, *ONSETS, "recording", "subject")]
+    columns = [at for at, title in enumerate(header.titles) if title and at not in taken]
+    flags = {at: [FLAGS.get(cell.lower()) for cell in table.cells(at)] for at in columns}
+    flags = {at: own for at, own in flags.items() if None not in own}
+    if chosen := [at for at in flags if header.names[at] == plain_name(choice.tier or "")]:
+        flags = {chosen[0]: flags[chosen[0]]}
+    elif len(flags) < len(columns) or not flags or (len(flags) == 1 and table.has("label")):
+        return table.cells(table.label_column(choice))
+    return from_flags(np.array(list(flags.values())).T, [header.titles[at] for at in flags])
+
+
+def from_moments(
+    times: list[float], labels: list[str], in_seconds: bool, onsets: bool = False
+) -> Annotation:
+    """Rows at an even rate cover their interval. Sparse ones are changes of label, or points."""
+    order = np.argsort(times, kind="stable")
+    at, labels = np.array(times)[order], [labels[row] for row in order]
+    steps = np.diff(at)
+    usual = float(np.median(steps)) if len(steps) else 0
+    runs = sum(1 for _ in groupby(labels))
+    dense = usual > 0 and np.mean(abs(steps - usual) < usual / 2) > 0.7 and runs < 0.8 * len(at)
+    first = int(not in_seconds and at[0] == 1)
+    at, note = at - first, ""
+    if dense:
+        stops = np.append(np.where(steps > 1.5 * usual, at[:-1] + usual, at[1:]), at[-1] + usual)
+    elif onsets or at[0] == 0:
+        stops, note = np.append(at[1:], math.inf), "each label lasts until the next"
+    else:
+        stops, note = at, "each label marks only the frame at its time"
+    spans: list[Span] = []
+    for start, stop, label in zip(at.tolist(), stops.tolist(), labels, strict=True):
+        joins = spans and spans[-1][1:] == (start, label) and spans[-1][0] < start
+        spans.append((spans.pop()[0] if joins else start, stop, label))
+    whole = bool(dense and not in_seconds and at[0] == 0 and (steps == usual).all())
+    return Annotation(spans, in_seconds, complete=whole, first_frame=first, note=note)
+
+
+def from_table(table: LabelTable, choice: Choice) -> Annotation:
+    labels = _labels(table, choice)
+    if not (roles := [role for role in (*MOMENTS, *ONSETS) if table.has(role)]):
+        return from_frames(labels)
+
+    def read(role: str) -> Annotation:
+        times = table.times(role)
+        whole = all(time.is_integer() for time in times) and not table.is_clocked(role)
+        # A bare "time" in whole numbers may count frames as well as seconds.
+        stated = role.endswith(("seconds", "ms", "frames")) or table.is_clocked(role)
+        in_seconds = not role.endswith("frames") and (stated or not whole)
+        found = from_moments(times, labels, in_seconds, role in ONSETS)
+        return replace(found, unit_stated=stated, complete=found.complete and stated)
+
+    frames = read("at_frames") if "at_frames" in roles[1:] else None
+    return replace(read(roles[0]), in_frames=frames)
