@@ -15,6 +15,7 @@ from pipeline.data.file_kinds import (
     unread_form,
     without_tracker,
 )
+from pipeline.data.result_tables import TABLES
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE
 from pipeline.support.output import written_files
@@ -96,9 +97,14 @@ def find_mapping(root: Path, name: str) -> Path | None:
     return next(iter(_mappings(root, name, None)), None)
 
 
-def _own_files(folder: Path) -> list[Path]:
-    """Without what a command wrote there, which may be the `--out` of `hvq predict`."""
-    ours = {folder / name.partition("/")[0] for name in written_files(folder)}
+def _own_files(folder: Path, top: bool = False) -> list[Path]:
+    """Without what a command wrote there, which may be the `--out` of `hvq predict`.
+
+    At the `top`, other commands may have written the data itself, as `hvq extract` does.
+    """
+    written = written_files(folder)
+    predicted = not written.keys().isdisjoint(TABLES)
+    ours = {folder / name.partition("/")[0] for name in written if predicted or not top}
     return [path for path in entries(folder) if path not in ours]
 
 
@@ -112,7 +118,7 @@ def _is_activity(path: Path) -> bool:
 
 def _sort_entries(folder: Path, activity: str | None, layout: Layout) -> list[Path]:
     """The feature files directly in a folder. Its labels and other files go to `layout`."""
-    found, paths = [], _own_files(folder)
+    found, paths = [], _own_files(folder, activity is None)
     stems = {path.stem for path in paths}
     for path in paths:
         stem = path.stem.lower()

@@ -64,10 +64,12 @@ def read_activity(
     jobs: int,
     expected: Columns | None = None,
     leaks: Sequence[str] = (),
+    one_rate: bool = True,
 ) -> Findings:
     """`extents` is how far each file's labels reach, and `sources` holds those from video.
 
     `expected` is what a model takes, and `leaks` names columns that repeat the labels.
+    With `one_rate`, recordings of different rates are brought to one.
     """
     findings = Findings(leaks=list(leaks))
     text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
@@ -94,7 +96,7 @@ def read_activity(
         for signal, axis in zip(signals.values(), axes, strict=True):
             signal.time_axis = axis
         if signals:
-            preparer = Preparer(list(signals.values()), data, expected, leaks)
+            preparer = Preparer(list(signals.values()), data, expected, leaks, one_rate)
             prepared = _prepared(signals, paths, preparer, findings)
             write_store(store, prepared, lambda: preparer.columns)
             findings.notes += _column_notes(findings, preparer.columns, expected)

@@ -47,6 +47,7 @@ class Preparer:
         data: Reading,
         expected: Columns | None = None,
         leaks: Collection[str] = (),
+        one_rate: bool = True,
     ) -> None:
         """The signals' time axes are known. `leaks` names the columns that repeat the labels."""
         self._data, self._expected = data, expected
@@ -62,7 +63,7 @@ class Preparer:
         self._selection = Selection.usual(signals, data.columns, leaks)
         names = self._selection.names
         # Video keeps its own frames, which motion and thumbnails refer to.
-        if not any(s.video_frames for s in signals) and (data.fps or rates):
+        if one_rate and (data.fps or rates) and not any(own.video_frames for own in signals):
             self._plan["fps"] = data.fps or median_low(rates)
         if leaks and not names:
             self._plan["dropped"] = sorted(leaks)

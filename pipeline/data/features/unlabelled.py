@@ -32,9 +32,14 @@ class Unlabelled:
 def read_unlabelled(
     files: Mapping[str, Path], data: Reading, scratch: Path, expected: Columns | None, jobs: int
 ) -> Unlabelled:
-    """The features are mapped from a file under `scratch`. `expected` is what a model takes."""
+    """The features are mapped from a file under `scratch`. `expected` is what a model takes.
+
+    Recordings keep their own rates, unless that model was trained at one.
+    """
     sources, params = find_sources(files.values())
-    findings = read_activity(files, {}, sources, data, scratch / "store", jobs, expected)
+    findings = read_activity(
+        files, {}, sources, data, scratch / "store", jobs, expected, one_rate=False
+    )
     if findings.problems:
         raise UserError(findings.problems[0])
     for text in findings.notes:
