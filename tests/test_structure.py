@@ -19,6 +19,7 @@ LAYERS = [
     "__main__ serving __init__",
     "cli",
     "commands",
+    "comparison",
     "workflow",
     "classify localization states",
     "report",
@@ -101,5 +102,6 @@ def test_imports_run_one_way():
         for other in set(map(part_of, modules)) - {part}:
             assert level[other] > level[part], f"{path} imports pipeline.{other}"
         libraries = {name.split(".")[0] for name in imported}
-        assert not libraries & {"dvc", "stages", "pickle", "pydantic"}, path
+        assert not libraries & {"stages", "pickle", "pydantic"}, path
+        assert "dvc" not in libraries or path.match("commands/experiments.py"), path
         assert "mlflow" not in libraries or part == "tracking", path

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import classify, data, extract, localize, results, run, states
+from pipeline.cli import classify, compare, data, extract, localize, results, run, states
 from pipeline.support.console import program
 
 app = typer.Typer(
@@ -21,7 +21,8 @@ for command in (
     run.predict,
     results.name,
     results.export,
-    results.plot,
+    compare.plot,
+    compare.compare,
     results.evaluate,
     extract.extract,
 ):

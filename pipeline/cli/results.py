@@ -1,4 +1,4 @@
-"""Commands on finished results: `hvq name`, `export`, `plot` and `evaluate`."""
+"""Commands on finished results: `hvq name`, `export` and `evaluate`."""
 
 import json
 from pathlib import Path
@@ -54,27 +54,6 @@ def export(
     recordings = load_recordings(folder, Choice(activity, recording or [], names, fps, videos))
     out = out or folder / "export" / form
     typer.echo(f"Wrote {len(export(recordings, form, out))} file(s) to {out}")
-
-
-def plot(
-    folder: RunFolder,
-    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="A .svg, .png or .pdf file.")],
-    activity: Activity = None,
-    recording: Annotated[
-        list[str] | None, typer.Option(help="A recording to show; may be repeated.")
-    ] = None,
-) -> None:
-    """Save the colour bars of prediction against truth as a figure."""
-    from pipeline.commands.finished_run import open_run, refuse_edited_segments
-    from pipeline.report.figure import save_figure
-    from pipeline.workflow.content import report_content
-    from pipeline.workflow.studies import study_run
-
-    config, workspace = open_run(folder)
-    refuse_edited_segments(folder, workspace)
-    content = report_content(config, workspace, study_run(workspace))
-    save_figure(content, out, activity, recording or [])
-    typer.echo(f"Wrote {out}")
 
 
 def evaluate(
