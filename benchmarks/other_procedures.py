@@ -2,9 +2,9 @@
 
 python -m benchmarks.other_procedures DATA/hapt DATA/mad DATA/suturing …
 
-Each column is the share of held-out recordings that are flagged. The first two should be near 0, and the
-others near 1. For "Other steps" the model learns half of the labels, and gets the frames of the
-other half: the same people and sensors, doing something else.
+Each column is the share of held-out recordings that are flagged. The first two should be near 0,
+and the others near 1. For "Other steps" the model learns half of the labels, and gets the frames
+of the other half: the same people and sensors, doing something else.
 """
 
 import argparse

@@ -2,8 +2,8 @@
 
 python -m benchmarks.shuffled_groups DATA [--draws 400]
 
-DATA holds `hapt`, `salads-cnn` and `suturing`, whose file names give the subjects. Each draw deals the
-subjects into groups, and counts if any one of its comparisons is called a difference.
+DATA holds `hapt`, `salads-cnn` and `suturing`, whose file names give the subjects. Each draw
+deals the subjects into groups, and counts if any one of its comparisons is called a difference.
 """
 
 import argparse

@@ -19,7 +19,7 @@ from pipeline.segments import Floats, Ints, Segments
 
 CHECKS = ("values", "steps", "pace")
 FEWEST_RECORDINGS, SAMPLE_RECORDINGS = 5, 40
-WINDOWS, COMPONENTS = 100, 32
+WINDOWS, COMPONENTS, NEAR_SHARE = 100, 32, 0.25
 MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
 # A check fails this many robust deviations from the usual, but never before the distance has
 # doubled, the likeness has lost 40% or the change has tripled.
@@ -67,7 +67,7 @@ class Familiarity:
     centre: Floats  # (channels,)
     scale: Floats  # infinite for a constant channel
     axes: Floats  # (channels, components)
-    points: Floats  # (windows of all recordings, components)
+    points: Floats  # (recordings, WINDOWS, components)
     step_sums: Floats  # of all recordings
     limits: Floats  # (checks,)
 
@@ -85,14 +85,16 @@ class Familiarity:
         scale = np.where(deviation > 1e-9 * np.abs(centre), deviation, np.inf)
         standard = (means - centre) / scale
         axes = np.linalg.eigh(standard.T @ standard)[1][:, -COMPONENTS:]
-        points = (standard @ axes).astype(np.float32)
+        projected = ((windows.means - centre) / scale @ axes for windows in sample)
+        points = np.array(
+            [np.resize(own, (WINDOWS, own.shape[1])) for own in projected], np.float32
+        )
         sums = np.array([windows.step_sums(scale, steps) for windows in sample])
         fitted = cls(centre, scale, axes, points, sums.sum(axis=0), np.zeros(len(CHECKS)))
 
-        owners = np.repeat(np.arange(len(sample)), [len(windows.means) for windows in sample])
         left_out = [
             replace(
-                fitted, points=points[owners != at], step_sums=fitted.step_sums - sums[at]
+                fitted, points=np.delete(points, at, axis=0), step_sums=fitted.step_sums - sums[at]
             )._strangeness(windows)
             for at, windows in enumerate(sample)
         ]
@@ -104,8 +106,12 @@ class Familiarity:
     def _strangeness(self, windows: _Windows) -> Floats:
         """(checks,)"""
         standard = (windows.means - self.centre) / self.scale
-        apart = np.sum(self.points**2, axis=1) - 2 * standard @ self.axes @ self.points.T
-        nearest = np.sqrt(np.maximum(apart.min(axis=1) + np.sum(standard**2, axis=1), 0))
+        apart = (
+            np.sum(self.points**2, axis=2)[..., None] - 2 * self.points @ (standard @ self.axes).T
+        )
+        # Not the very nearest recording: in training, that is often the same person's.
+        near = np.quantile(apart.min(axis=1), NEAR_SHARE, axis=0)
+        nearest = np.sqrt(np.maximum(near + np.sum(standard**2, axis=1), 0))
         likeness = _likeness(windows.step_sums(self.scale, len(self.step_sums)), self.step_sums)
         distance, roughness = np.log(np.add([np.median(nearest), windows.roughness], 1e-6))
         return np.array([distance, -likeness, roughness])

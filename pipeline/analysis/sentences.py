@@ -30,7 +30,8 @@ def _reason(deviation: Deviation, study: Study) -> str:
     place = "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
     others = f"{deviation.share:.0%} of the recordings compared"
     if deviation.kind == "overlong":
-        usual = f"{deviation.duration / deviation.usual:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
+        ratio = deviation.duration / deviation.usual
+        usual = f"{ratio:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
         return f"{step} is overlong: {_amount(deviation.duration)} {study.unit}, {usual}"
     if deviation.kind == "missing":
         return f"{step} is missing {place}; {others} have it"

@@ -14,6 +14,7 @@ from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.tables import segment_table
 from pipeline.segmentation.effective import DECODING, note_idle_parameters
+from pipeline.segmentation.lessons import every_name
 from pipeline.segmentation.segmenter import Segmenter
 from pipeline.support.console import note, track
 from pipeline.support.errors import UserError, some
@@ -103,5 +104,7 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
                 failed_checks=reference.failed_checks(features, found.steps),
             )
             new[name] = Prediction(recording, segment_table(found), videos.get(name))
+    taught = map(str, segmenter.classes_) if "labels" in trained.trained_with else ()
+    learned = every_name(dict(enumerate(taught)), trained.structure.steps)
     with output.locked():
-        return write_predictions(output, new, model, trained.structure.steps, reference, config)
+        return write_predictions(output, new, model, learned, reference, config)

@@ -36,13 +36,13 @@ class Prediction:
     video: Path | None
 
 
-def _step_names(model: Path, activity: str, steps: int) -> list[str]:
-    """From the model's own folder, or else from the run that it lies in."""
+def _step_names(model: Path, activity: str, learned: list[str]) -> list[str]:
+    """From the model's own folder, or from the run that it lies in, or else as `learned`."""
     run = model.resolve().parent.parent
     files = [model / "names.csv", *([run / "names.csv"] if (run / "run.json").exists() else [])]
     table = next((read_names(path) for path in files if path.exists()), {})
     names = table.get(activity) or table.get(None, {})
-    return [names.get(step, f"step {step}") for step in range(steps)]
+    return [names.get(step, name) for step, name in enumerate(learned)]
 
 
 def _warnings(recordings: Mapping[str, Recording], reference: Reference) -> Iterator[str]:
@@ -94,11 +94,11 @@ def write_predictions(
     output: OutputFolder,
     new: Mapping[str, Prediction],
     model: Path,
-    steps: int,
+    learned: list[str],
     reference: Reference,
     config: Config,
 ) -> Study:
-    """Hold the output's lock."""
+    """`learned` has the model's own name for each step. Hold the output's lock."""
     if taken := [name for name in new if f"{name}.csv".lower() in NOT_SEGMENTS]:
         raise UserError(f"{taken[0]}.csv is the name of a table of results; rename the recording")
     ledger, made_by = output.private / LEDGER, digest_files([model / ARRAYS])
@@ -123,7 +123,7 @@ def write_predictions(
         )
         for name, e in entries.items()
     }
-    names = _step_names(model, reference.activity, steps)
+    names = _step_names(model, reference.activity, learned)
     study = _study(recordings, names, reference, config.data.groups)
     videos = {name: Path(entry["video"]) for name, entry in entries.items() if entry["video"]}
 

@@ -125,7 +125,9 @@ def add_truth(
     content: Content, study: Study, labels: Sequence[str], truths: Mapping[str, Segments]
 ) -> None:
     """A label takes the colour of the step with its name, or else of one that it overlaps."""
-    overlap = compare(truths, {name: r.segments for name, r in study.recordings.items()}).overlap()
+    scored = (content["evaluation"] or {}).get("scored") or truths
+    found = {name: study.recordings[name].segments for name in scored}
+    overlap = compare({name: truths[name] for name in scored}, found).overlap()
     confusion = np.zeros((len(study.names), len(labels)), np.int64)
     confusion[: overlap.shape[0], : overlap.shape[1]] = overlap
     step_of = {at: study.names.index(name) for at, name in enumerate(labels) if name in study.names}

@@ -31,8 +31,8 @@ def _shareable(notes: list[str], root: str | None) -> list[str]:
 def _add_training(
     content: Content, study: Study, trial: Trial, history: dict[str, Any], most_codes: int
 ) -> None:
-    shown = ("steps", "losses", "step_curve", "hierarchy", "code_frames", "examples", "label_next")
-    content["history"] = {key: history[key] for key in shown if key in history}
+    shown = ("steps", "losses", "step_curve", "hierarchy", "code_frames", "examples", "test")
+    content["history"] = {key: history[key] for key in (*shown, "label_next") if key in history}
     content |= {key: history.get(key, []) for key in ("warnings", "conclusions")}
     if len(history["hierarchy"][0]) > 1:
         for recording in content["recordings"]:

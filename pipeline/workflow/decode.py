@@ -75,6 +75,8 @@ def _decode_activity(job: Job) -> dict[str, float]:
             model, decoded = _decode(folder, job.config)
             trials.append(_trial(job, int(folder.name), None, model, decoded))
             measures.append(label_free_measures(job.store.sequences(), [d.steps for d in decoded]))
+            shared = read_json(folder / "history.json").get("shared_steps", True)
+            measures[-1]["shared_steps"] = float(shared)
             if len(trials) == 1:
                 _write_results(job, model, decoded, trials[0])
             for epoch in sorted(folder.glob("epochs/*"), key=lambda path: int(path.name)):

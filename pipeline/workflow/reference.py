@@ -67,6 +67,9 @@ def save_reference(
     history: Mapping[str, Any],
 ) -> None:
     """Beside the model in `folder`. `decoded` has each recording's stops, values and confidence."""
+    kept_out = set(history.get("test", ()))
+    features = [own for name, own in zip(decoded, features, strict=True) if name not in kept_out]
+    decoded = {name: own for name, own in decoded.items() if name not in kept_out}
     segments = [Segments.from_json(dict(own)) for own in decoded.values()]
     familiarity = Familiarity.fit(features, segments, history["steps"])
     recordings = {

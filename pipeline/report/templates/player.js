@@ -1,10 +1,13 @@
 // Plays a recording's video from a given second. Videos are linked, not embedded, so each is sought
 // at several addresses, and the reader may choose the files where the page cannot reach them.
 const play = (() => {
+  // A file that is absent and one that cannot be decoded have the same error code, but not the same message.
+  // Of a file on disk, Firefox will not say which it is.
+  const ABSENT = /^MEDIA_ELEMENT_ERROR|^\d{3}:/, UNTOLD = "Failed to open media";
   const video = byId("video"), chosen = new Map(), working = new Map();
   const stem = (file) => file.replace(/\.[^.]*$/, "").toLowerCase();
   const served = location.protocol.startsWith("http"), reachesFiles = served || location.protocol === "file:";
-  let wanted, second, untried, undecodable, opener;
+  let wanted, second, untried, undecodable, untold, opener;
 
   function fail(cause) {
     video.removeAttribute("src");
@@ -14,8 +17,9 @@ const play = (() => {
 
   function tryNext() {
     if (untried.length) video.src = untried.shift();
-    else if (undecodable) fail(`This browser cannot play the format of ${wanted.file}. Choose a copy with the same name in MP4 (H.264) or WebM:`);
+    else if (undecodable) fail(`This browser cannot play the format of ${wanted.file}. Choose a copy with the same name in another, such as WebM or MP4 with H.264:`);
     else if (served) fail(`The server of this page does not have ${wanted.file}. Choose it, or all the videos at once:`);
+    else if (untold) fail(`${wanted.file} has moved, or this browser cannot play its format. Choose it to find out:`);
     else if (reachesFiles) fail(`${wanted.file} is no longer where this report can find it. Choose it, or all the videos at once:`);
     else fail(`This page is shown inside another program, which keeps it from opening ${wanted.file}. Choose it, or all the videos at once:`);
   }
@@ -28,8 +32,8 @@ const play = (() => {
   }
 
   video.onerror = () => {
-    // A file that is absent and one that cannot be decoded have the same code, but not the same message.
-    undecodable ||= /demux|decod|DOM_MEDIA/i.test(video.error.message) || video.src.startsWith("blob:");
+    untold = video.error.message === UNTOLD;
+    undecodable ||= !(untold || ABSENT.test(video.error.message)) || video.src.startsWith("blob:");
     tryNext();
   };
   video.onloadedmetadata = async () => {

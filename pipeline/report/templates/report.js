@@ -26,10 +26,11 @@ function showUnusual({ recordings, judged, unit }) {
 }
 
 function showTimelines(activity) {
-  const { recordings, steps, labels, history } = activity, codes = codeKinds(activity), examples = new Set(history?.examples);
+  const { recordings, steps, labels, history } = activity, codes = codeKinds(activity), examples = new Set(history?.examples), tests = new Set(history?.test);
   const any = (key) => recordings.some((recording) => recording[key]);
   for (const recording of recordings) {
-    recording.note = [recording.group, examples.has(recording.name) && "example: its labels were learned from"].filter(Boolean).join("; ");
+    recording.note = [recording.group, examples.has(recording.name) && "example: its labels were learned from",
+      tests.has(recording.name) && "kept out of training"].filter(Boolean).join("; ");
   }
   byId("lanes").textContent = [
     "Each recording shows its steps, with any deviations numbered above them.",

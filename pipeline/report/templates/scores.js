@@ -3,14 +3,15 @@ function scoreTable({ name, evaluation, namedFromLabels }) {
   const { summary } = content, several = content.activities.length > 1;
   const columns = [
     [several ? name : "Result", evaluation.scores], [several ? `${name}, in equal parts` : "Equal parts", evaluation.equal_split],
+    evaluation.spread && ["± over seeds", evaluation.spread],
     several && ["All activities", summary], several && ["All activities, in equal parts", content.equalSplit],
-    summary.spread && [`± over seeds${several ? ", all activities" : ""}`, summary.spread],
+    summary.spread && (several || !evaluation.spread) && ["± over seeds, overall", summary.spread],
   ].filter(Boolean);
   const rows = Object.keys(evaluation.scores).map((key) => [
     [content.scoreNames[key] ?? key, " ", key in content.scoreNames && element("small", `(${key})`)],
     ...columns.map(([, scores]) => scores[key]?.toFixed(1) ?? "–")]);
   return element("div", [
-    quiet([`Scored on ${counted(evaluation.recordings, "labelled recording")}. `, [summary.supervision, summary.protocol].map((text) => text && `${text} `),
+    quiet([`Scored on ${counted(evaluation.recordings, "labelled recording")}. `, [summary.supervision, summary.protocol, summary.caveat].map((text) => text && `${text} `),
       namedFromLabels && "These recordings also named the steps, so they do not test the names. ",
       "“Equal parts” is the score for cutting every recording into as many equal parts as there are steps: the least that a method should beat."]),
     table(["Score", ...columns.map(([title]) => title)], rows, 30),
@@ -29,8 +30,9 @@ function confusionTable({ labels, steps, confusion }) {
   return table(["Label ↓, step →", ...used.map((step) => named(steps[step]))], rows, 30);
 }
 
-function lengthChart({ recordings, unit }) {
-  const lengths = (key) => recordings.filter(({ truth }) => truth).flatMap((recording) => pieces(recording[key]).map(({ start, stop }) => stop - start));
+function lengthChart({ recordings, unit, evaluation }) {
+  const scored = recordings.filter(({ name, truth }) => truth && (evaluation.scored?.includes(name) ?? true));
+  const lengths = (key) => scored.flatMap((recording) => pieces(recording[key]).map(({ start, stop }) => stop - start));
   const kinds = [{ name: "true", colour: "#bbbbbb", values: lengths("truth") }, { name: "found", colour: "#1c2128", values: lengths("found") }];
   const domain = d3.nice(0, d3.max(kinds, ({ values }) => d3.max(values)), 30), bin = d3.bin().domain(domain).thresholds(d3.ticks(...domain, 30));
   const series = kinds.map(({ colour, values }) =>
