@@ -17,6 +17,8 @@ from pipeline.segments import NONE, Ints
 
 Kind = Literal["missing", "extra", "repeated", "misplaced", "overlong"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# Noise that adds a visit shows as any of three kinds, so they share one limit.
+SORT = {kind: "surplus" if kind in ("extra", "repeated", "misplaced") else kind for kind in KINDS}
 
 FEWEST_RECORDINGS = 5  # fewer cannot say what is usual
 RARE = 0.1  # the most of the other recordings that may share a deviation
@@ -137,7 +139,7 @@ class Judge:
         self._limits = {}
         for kind in KINDS:
             largest = [
-                max((found.size for found in differences if found.kind == kind), default=0)
+                max((d.size for d in differences if SORT[d.kind] == SORT[kind]), default=0)
                 for differences in self._training.values()
             ]
             ordinary = np.quantile(largest, ORDINARY, method="lower")

@@ -9,7 +9,8 @@ from pipeline.config import Config
 from pipeline.data.config import READING_KEYS, Data
 from pipeline.data.features.table import Columns
 from pipeline.data.features.unlabelled import read_unlabelled
-from pipeline.data.layout import SUFFIXES, find_layout
+from pipeline.data.file_kinds import without_tracker
+from pipeline.data.layout import find_layout, no_recordings
 from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.tables import segment_table
@@ -30,22 +31,25 @@ PREDICTING = (
 )
 
 
+def _in_folder(folder: Path) -> list[tuple[str, Path]]:
+    layout = find_layout(folder, Data().mapping)
+    if layout.problems:
+        raise UserError(layout.problems[0])
+    files = [item for activity in layout.recordings.values() for item in activity.items()]
+    files += [(path.stem, path) for path in find_videos(folder).values()]
+    if not files:
+        raise no_recordings(layout)
+    return files
+
+
 def _recordings(paths: list[Path]) -> dict[str, Path]:
     recordings: dict[str, Path] = {}
     for given in paths:
-        files = [given]
-        if given.is_dir():
-            layout = find_layout(given, Data().mapping)
-            if layout.problems:
-                raise UserError(layout.problems[0])
-            groups = *layout.recordings.values(), find_videos(given)
-            files = [path for group in groups for path in group.values()]
-        if not files:
-            raise UserError(f"{given} holds no recordings; give {', '.join(SUFFIXES)} files")
-        for path in files:
-            if recordings.setdefault(path.stem, path) != path:
+        files = _in_folder(given) if given.is_dir() else [(without_tracker(given.stem), given)]
+        for name, path in files:
+            if recordings.setdefault(name, path) != path:
                 raise UserError(
-                    f"{recordings[path.stem]} and {path} would both be {path.stem}.csv; rename one"
+                    f"{recordings[name]} and {path} would both be {name}.csv; rename one"
                 )
     return recordings
 

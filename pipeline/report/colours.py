@@ -35,7 +35,3 @@ def _colours(count: int) -> list[str]:
 
 def colour(index: int) -> str:
     return _colours(2 ** index.bit_length())[index]
-
-
-def style(index: int) -> tuple[str, str]:
-    return colour(index), ""
