@@ -162,7 +162,7 @@ def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
 def _add_labels(layout: Layout, labels: str | None) -> None:
     """`data.labels` stands in for the labels that the folder holds."""
     if labels:
-        given = Path(labels).expanduser()
+        given = Path(labels)
         if not given.exists():
             raise UserError(f"data.labels={labels} does not exist; give a folder or file of labels")
         layout.label_files = label_files_in(given)
@@ -176,7 +176,7 @@ def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
     """Recordings lie in `root` or `root/features`, directly or in a subfolder per activity."""
     if not root.is_dir():
         raise UserError(f"{root} is not a folder; give the folder that holds the recordings")
-    elsewhere = Path(labels).expanduser().resolve() if labels else None
+    elsewhere = Path(labels).resolve() if labels else None
     mappings = _mappings(root, mapping, elsewhere)
     layout = Layout(root, mapping=next(iter(mappings), None))
     features = child(root, "features")

@@ -1,22 +1,24 @@
 """The mechanism behind every parameter file: typed sections, dotted names, one-line errors."""
 
 import difflib
+import json
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
-
 from pipeline.support.errors import UserError, reading
-from pipeline.support.files import read_text
+from pipeline.support.files import check_size, read_text
+from pipeline.support.yaml_text import load_yaml
 
 Parser = Callable[[Any], Any]
 
 # A parameter file cannot leave a path empty where DVC lists it as a dependency.
 NO_PATH = ".none"
+MAX_FILE_BYTES = 2**20
 
 
 def number(low: float, high: float, whole: bool = False) -> Parser:
@@ -64,11 +66,15 @@ def flag(value: Any) -> bool:
 
 
 def path(value: Any) -> str | None:
-    return None if value in (None, "", NO_PATH) else str(value)
+    return None if value in (None, "", NO_PATH) else os.path.expanduser(str(value))  # noqa: PTH111
 
 
 def parameter(default: Any, parse: Parser) -> Any:
     return field(default_factory=lambda: parse(default), metadata={"parse": parse})
+
+
+def _quoted(match: re.Match[str]) -> str:
+    return match[1] + json.dumps(match[2])
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
@@ -81,7 +87,9 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
         with reading(f"--set {setting}", "write the value as in YAML"):
             # YAML wants a space after the colons of a map; DVC's -S does not.
             spaced = text.replace(":", ": ") if text.startswith("{") else text
-            values[key.strip()] = yaml.safe_load(spaced)
+            # A pattern such as *_x would be an alias to YAML.
+            pattern = r"([\[,] *)(\*[^,\]]*)" if text.startswith("[") else r"^()(\*.*)"
+            values[key.strip()] = load_yaml(re.sub(pattern, _quoted, spaced))
     return values
 
 
@@ -95,7 +103,8 @@ class Parameters:
         loaded = cls()
         if file is not None:
             with reading(file, "give a YAML file laid out like params.yaml"):
-                loaded = loaded.updated(yaml.safe_load(read_text(file)) or {})
+                check_size(file, MAX_FILE_BYTES, "give only the parameters")
+                loaded = loaded.updated(load_yaml(read_text(file)) or {})
         return loaded.updated(parse_settings(settings or []))
 
     def flat(self, *keys: str, prefix: str = "") -> dict[str, Any]:

@@ -13,7 +13,7 @@ from pipeline.workflow.workspace import Stage, Workspace
 
 def data_folder(config: Config, workspace: Workspace) -> Path:
     if config.data.root:
-        root = Path(config.data.root).expanduser()
+        root = Path(config.data.root)
         if not root.is_dir():
             raise UserError(
                 f"data.root={root} is not a folder; give the folder that holds the recordings "

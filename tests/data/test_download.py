@@ -5,10 +5,13 @@ import json
 import tarfile
 import threading
 import zipfile
+from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import PurePosixPath
 
 import numpy as np
 import pytest
+import requests
 from helpers import clear_recordings
 
 from pipeline.data.catalogue.download import cache_folder
@@ -69,12 +72,16 @@ ARCHIVES = {
             "gt/mapping/mappingeval.txt": b"0 s0\n0 s1\n1 s2\n",
         }
     ),
-    "desktop-assembly-features": zipped(
-        {"fixed_order/features/a.npy": npy(X), "random_order/features/a.npy": npy(X)}
-    ),
-    "desktop-assembly-labels": zipped(
-        {"fixed_order/groundTruth/a": LABELS, "fixed_order/mapping/mapping.txt": MAPPING}
-    ),
+}
+# As ASOT's authors share it. Background has an id of its own, so it is one of the 23 steps.
+ASSEMBLY_STEPS = ["Background", *(f"step{n}" for n in range(22))]
+ASSEMBLY = {
+    "features/fixed_order/2020-04-02-150120.npy": npy(np.tile(X, (4, 1))[:230]),
+    "groundTruth/fixed_order/2020-04-02-150120": "\n".join(np.repeat(ASSEMBLY_STEPS, 10)).encode(),
+    "mapping/fixed_order/mapping.txt": "\n".join(
+        f"{number} {name}" for number, name in enumerate(ASSEMBLY_STEPS)
+    ).encode(),
+    "videos/2020-04-02-150120.mp4": b"large",
 }
 
 
@@ -94,6 +101,7 @@ def server(monkeypatch):
             self.send_response(206 if start else 200)
             self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
             self.send_header("Content-Length", str(len(content) - start))
+            self.send_header("Content-Disposition", 'attachment; filename="file"')
             self.end_headers()
             host.drops -= 1
             self.wfile.write(content[start : start + 20 if host.drops >= 0 else None])
@@ -123,7 +131,6 @@ def found(hvq, *arguments):
         ("breakfast", "tea"),
         ("yti", "jump_car"),
         ("50salads", "50salads"),
-        ("desktop-assembly", "desktop-assembly"),
     ],
 )
 def test_each_data_set_is_fetched_once_and_read(hvq, server, name, activity):
@@ -136,9 +143,51 @@ def test_the_other_mapping_of_50_salads(hvq):
     assert found(hvq, "50salads", "-S", "data.mapping=mappingeval.txt")[-1] == "2"
 
 
-def test_yti_leaves_background_unassigned(hvq, tmp_path):
-    hvq("run", "yti", "--out", "out", "--no-tracking")
-    assert ",-1," in (tmp_path / "out/segments/jump_car/jump_car_0001.csv").read_text()
+def test_yti_leaves_no_frame_unassigned(hvq, tmp_path):
+    hvq("run", "yti", "--out", "out", "--no-tracking", "-S", "train.method=equal")
+    assert ",-1," not in (tmp_path / "out/segments/jump_car/jump_car_0001.csv").read_text()
+
+
+@pytest.fixture
+def drive(server, monkeypatch):
+    """The server stands in for Google Drive: it lists folders as gdown reads them."""
+    ids, links = {"": "1m7ljnnnd5kJ_Hi4Ir-sdNZRDFSqT1sHd"}, defaultdict(dict)
+    for file, content in ASSEMBLY.items():
+        for path in [*map(str, reversed(PurePosixPath(file).parents[:-1])), file]:
+            own = ids.setdefault(path, f"id{len(ids):030}")
+            link = f"file/d/{own}/view" if path == file else f"drive/folders/{own}"
+            folder, _, name = path.rpartition("/")
+            links[folder][name] = f'<a href="https://drive.google.com/{link}">{name}</a>'
+        server.files[f"uc?id={ids[file]}"] = content
+    for folder, anchors in links.items():
+        title = PurePosixPath(folder).name or "desktop_assembly"
+        page = f"<html><title>{title}</title>{''.join(anchors.values())}</html>"
+        server.files[f"embeddedfolderview?id={ids[folder]}"] = page.encode()
+    send = requests.Session.send
+
+    def to_the_server(session, request, **options):
+        request.url = f"http://127.0.0.1:{server.server_port}{request.path_url}"
+        return send(session, request, **options | {"proxies": {}})
+
+    monkeypatch.setattr(requests.Session, "send", to_the_server)
+    monkeypatch.delenv("HVQ_MIRROR")
+    return {path: f"uc?id={own}" for path, own in ids.items()}
+
+
+def test_desktop_assembly_comes_from_a_drive_folder_without_its_videos(hvq, server, drive):
+    features, _, mapping, video = (drive[file] for file in ASSEMBLY)
+    content = server.files.pop(mapping)
+    assert "by hand" in hvq("check", "desktop-assembly", status=1).stderr
+    server.files[mapping] = content
+    assert found(hvq, "desktop-assembly") == ["desktop-assembly", "1", "230", "1", "23"]
+    assert server.requests.count(features) == 1 and video not in server.requests
+
+
+def test_desktop_assembly_from_a_mirror_and_as_a_folder(hvq, server, tmp_path):
+    server.files["desktop-assembly"] = zipped(ASSEMBLY)
+    assert found(hvq, "desktop-assembly")[-1] == "23"
+    zipfile.ZipFile(io.BytesIO(zipped(ASSEMBLY))).extractall(tmp_path / "by-hand")
+    assert found(hvq, "by-hand") == ["fixed_order", "1", "230", "1", "23"]
 
 
 def test_a_dropped_connection_is_retried(hvq, server):

@@ -5,12 +5,19 @@ from typing import Any
 
 from pipeline.config import Config
 
+DRIVE_FILE = "https://drive.google.com/uc?id="
+
 
 @dataclass(frozen=True)
 class Archive:
     file: str  # its name in the download cache; the content, not the name, gives the format
     url: str
     needs_account: bool = False
+
+    @property
+    def is_folder(self) -> bool:
+        """Google Drive serves a folder's files one by one."""
+        return "/drive/folders/" in self.url
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,8 @@ class Entry:
 
 
 def _drive(name: str, features: str, labels: str) -> tuple[Archive, ...]:
-    address = "https://drive.google.com/uc?id="
-    return Archive(f"{name}-features", address + features), Archive(
-        f"{name}-labels", address + labels
-    )
+    parts = {"features": features, "labels": labels}
+    return tuple(Archive(f"{name}-{part}", DRIVE_FILE + file) for part, file in parts.items())
 
 
 CATALOGUE = {
@@ -38,7 +43,6 @@ CATALOGUE = {
     "yti": Entry(
         _drive("yti", "1HyF3_bwWgz1QNgzLvN4J66TJVsQTYFTa", "1ENgdHvwHj2vFwflVXosCkCVP9mfLL5lP"),
         activities=("changing_tire", "coffee", "cpr", "jump_car", "repot"),
-        defaults={"decode.background": 0.75},
     ),
     "ikea": Entry(
         (
@@ -54,10 +58,11 @@ CATALOGUE = {
         _drive("50salads", "17o0WfF970cVnazrRuOWE92-OiYHEXTT3", "1mzcN9pz1tKygklQOiWI7iEvcJ1vJfU3R")
     ),
     "desktop-assembly": Entry(
-        _drive(
-            "desktop-assembly",
-            "1t-dUAcY4QMbGt6xHEGriOMgSl5TRBXFM",
-            "1Ql3PwcR24hgjxzCX4XGvcQfVlhekqZu1",
+        (
+            Archive(
+                "desktop-assembly",
+                "https://drive.google.com/drive/folders/1m7ljnnnd5kJ_Hi4Ir-sdNZRDFSqT1sHd",
+            ),
         )
     ),
     "hapt": Entry(

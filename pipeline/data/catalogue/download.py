@@ -1,15 +1,18 @@
 """Fetch a catalogue data set into the shared cache, laid out as a data folder."""
 
 import os
+import shutil
 import tarfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
-from pipeline.data.catalogue.data_sets import CATALOGUE, Archive
+from pipeline.data.catalogue.data_sets import CATALOGUE, DRIVE_FILE, Archive
 from pipeline.data.catalogue.hapt import convert_hapt
-from pipeline.data.layout import LABEL_FOLDERS, SUFFIXES, entries
+from pipeline.data.file_kinds import SUFFIXES
+from pipeline.data.layout import LABEL_FOLDERS, entries
 from pipeline.support.errors import UserError, first_line, reading
 from pipeline.support.files import scratch_in, whole
 
@@ -49,6 +52,29 @@ def _is_archive(path: Path) -> bool:
     return zipfile.is_zipfile(path) or tarfile.is_tarfile(path)
 
 
+def _download_file(url: str, path: Path) -> None:
+    import gdown
+
+    gdown.download(
+        url, str(path), resume=True, retries=RETRIES, timeout=TIMEOUT_SECONDS, use_cookies=False
+    )
+
+
+def _download_folder(url: str, folder: Path) -> None:
+    """Without the videos, which are large and not needed. Files that are there are kept."""
+    import gdown
+
+    listed: list[Any] = gdown.download_folder(
+        url, skip_download=True, quiet=True, timeout=TIMEOUT_SECONDS, use_cookies=False
+    )
+    folder.mkdir(exist_ok=True)
+    for file in listed:
+        path = folder / file.path
+        if "videos" not in Path(file.path).parts and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _download_file(DRIVE_FILE + file.id, path)
+
+
 def _download(archive: Archive, downloads: Path) -> Path:
     path = downloads / archive.file
     if path.exists():
@@ -62,14 +88,7 @@ def _download(archive: Archive, downloads: Path) -> Path:
     url = f"{mirror.rstrip('/')}/{archive.file}" if mirror else archive.url
     unchecked = path.with_name(f"{path.name}.unchecked")
     try:
-        gdown.download(
-            url,
-            str(unchecked),
-            resume=True,
-            retries=RETRIES,
-            timeout=TIMEOUT_SECONDS,
-            use_cookies=False,
-        )
+        (_download_folder if archive.is_folder and not mirror else _download_file)(url, unchecked)
     except (
         gdown.exceptions.DownloadError,
         gdown.exceptions.FileURLRetrievalError,
@@ -78,7 +97,8 @@ def _download(archive: Archive, downloads: Path) -> Path:
         raise UserError(
             f"could not download {archive.file} ({first_line(error)}); {by_hand}"
         ) from error
-    if not _is_archive(unchecked):  # hosts answer with a web page when a quota is used up
+    # Hosts answer with a web page when a quota is used up.
+    if not (unchecked.is_dir() or _is_archive(unchecked)):
         unchecked.unlink()
         raise UserError(f"{url} did not send an archive; {by_hand}")
     return unchecked.replace(path)
@@ -87,7 +107,9 @@ def _download(archive: Archive, downloads: Path) -> Path:
 def _unpack(archive: Path, folder: Path) -> None:
     """Both libraries keep every entry inside `folder`."""
     with reading(archive, "delete it and run again"):
-        if zipfile.is_zipfile(archive):
+        if archive.is_dir():
+            shutil.copytree(archive, folder)
+        elif zipfile.is_zipfile(archive):
             with zipfile.ZipFile(archive) as zipped:
                 zipped.extractall(folder)
         else:
@@ -110,6 +132,8 @@ def _arrange(unpacked: Path, root: Path, name: str) -> None:
         ]
     for path in files:
         folders = [part.lower() for part in path.relative_to(unpacked).parts[:-1]]
+        if "videos" in folders:
+            continue
         if "mapping" in folders or path.name.startswith("mapping"):
             target = root / "mapping" / path.name
         elif set(folders) & set(LABEL_FOLDERS) or folders[0].endswith("-labels"):
