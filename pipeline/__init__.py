@@ -1,7 +1,10 @@
 """Find the steps of a procedure in unlabelled recordings."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from pipeline.support.startup import find_room_for_kernels
 
 if TYPE_CHECKING:
     from pipeline.segmentation.segmenter import Segmenter
@@ -10,6 +13,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Segmenter", "UserError"]
 _HOMES = {"Segmenter": "pipeline.segmentation.segmenter", "UserError": "pipeline.support.errors"}
+
+find_room_for_kernels(Path(__file__).parent)  # before any module that numba compiles
 
 
 def __getattr__(name: str) -> Any:
