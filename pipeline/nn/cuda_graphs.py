@@ -1,17 +1,21 @@
 """Run a training step as a CUDA graph. On a GPU a narrow network is bound by kernel launches."""
 
 import math
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
+from pipeline.nn.streams import step_aside_until
 from pipeline.support.console import note
 from pipeline.support.errors import first_line
+from pipeline.support.gpu_memory import is_gpu_memory_error
 
-Step = Callable[[Tensor, Tensor | None, Tensor], Tensor]  # frames, mask, other input → loss
-Recording = tuple[Tensor, Tensor]  # frames, other input
 SHORTEST, GROWTH = 512, 1.5
+QUEUED = 2  # updates that a job may be ahead of the GPU
 
 
 def padded_length(frames: int) -> int:
@@ -22,50 +26,75 @@ def padded_length(frames: int) -> int:
     return size
 
 
-class PaddedStep:
-    """Feeds a step from fixed, padded buffers, and on a GPU replays it from a graph."""
+def padded(frames: Tensor) -> tuple[Tensor, Tensor]:
+    """(frames, features) → the same with rows of zeros added, and the mask (rows, 1) of the real."""
+    rows = 0, 0, 0, padded_length(len(frames)) - len(frames)
+    pad = torch.nn.functional.pad
+    return pad(frames, rows), pad(frames.new_ones(len(frames), 1), rows)
 
-    def __init__(self, step: Step) -> None:
+
+@dataclass(frozen=True)
+class Captured:
+    graph: torch.cuda.CUDAGraph
+    inputs: list[Tensor]
+    loss: Tensor
+
+
+class GraphedStep:
+    """On a GPU, replays a step from one graph for each shape of its inputs. Use it in `working_on`.
+
+    A replay repeats only the GPU's work, so the step must neither read a tensor's value nor
+    depend on a number in Python that changes, such as a falling learning rate.
+    """
+
+    def __init__(self, step: Callable[..., Tensor]) -> None:
         self._step = step
-        self._buffers: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
-        self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}  # each with its loss
+        self.captured: dict[tuple[torch.Size, ...], Captured] = {}
+        self._graphs: list[torch.cuda.CUDAGraph] = []  # including one whose capture failed
+        self._queued: deque[torch.cuda.Event] = deque()
         self._capturable = True
 
-    def __call__(self, recording: Recording) -> Tensor:
-        """The loss, which the next call may overwrite."""
-        frames, other = recording
-        size = padded_length(len(frames))
-        if size not in self._buffers:
-            blank = frames.new_zeros(size, frames.shape[1]), frames.new_zeros(size, 1)
-            self._buffers[size] = (*blank, torch.empty_like(other))
-        padded, mask, fixed_other = self._buffers[size]
-        padded[: len(frames)] = frames
-        mask[: len(frames)], mask[len(frames) :] = 1, 0
-        fixed_other.copy_(other)
-        if size in self._graphs:
-            graph, loss = self._graphs[size]
-            graph.replay()
-            return loss
-        if frames.is_cuda and self._capturable:
-            with torch.cuda.device(frames.device):  # streams belong to the current GPU
-                return self._run_and_capture(size)
-        return self._step(*self._buffers[size])
+    def __enter__(self) -> Self:
+        return self
 
-    def _run_and_capture(self, size: int) -> Tensor:
-        # Capture needs a warm-up on a side stream. It records without running, so the warm-up
-        # is this recording's real step.
-        home, side = torch.cuda.current_stream(), torch.cuda.Stream()
-        side.wait_stream(home)
-        with torch.cuda.stream(side):
-            loss = self._step(*self._buffers[size])
-        home.wait_stream(side)
-        graph = torch.cuda.CUDAGraph()
+    def __exit__(self, *error: object) -> None:
+        """All at once and in this job's turn: a graph frees its stream's cuBLAS workspace."""
+        if self._graphs:
+            torch.cuda.current_stream().synchronize()
+        while self._graphs:
+            self._graphs.pop().reset()
+        self.captured.clear()
+        self._queued.clear()
+
+    def __call__(self, *inputs: Tensor) -> Tensor:
+        """The loss, which the next call may overwrite."""
+        if captured := self.captured.get(tuple(tensor.shape for tensor in inputs)):
+            return self._replay(captured, inputs)
+        # Capture needs a warm-up. It records without running, so the warm-up is the real step.
+        loss = self._step(*inputs)
+        if self._capturable and not inputs[0].is_cpu:
+            self._capture([tensor.clone() for tensor in inputs])
+        return loss
+
+    def _replay(self, captured: Captured, inputs: tuple[Tensor, ...]) -> Tensor:
+        if len(self._queued) == QUEUED:
+            step_aside_until(self._queued.popleft())
+        for fixed, given in zip(captured.inputs, inputs, strict=True):
+            fixed.copy_(given)
+        captured.graph.replay()
+        self._queued.append(torch.cuda.current_stream().record_event())
+        return captured.loss
+
+    def _capture(self, inputs: list[Tensor]) -> None:
+        self._graphs.append(graph := torch.cuda.CUDAGraph())
         try:
-            with torch.cuda.stream(home), torch.cuda.graph(graph, stream=side):
-                captured = self._step(*self._buffers[size])
+            # On the job's own stream, whose cuBLAS workspace no other job's graphs then share.
+            with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+                loss = self._step(*inputs)
         except RuntimeError as error:
+            if is_gpu_memory_error(error):
+                raise
             self._capturable = False
             note(f"No CUDA graph could be captured ({first_line(error)}); training runs eagerly.")
         else:
-            self._graphs[size] = graph, captured
-        return loss
+            self.captured[tuple(tensor.shape for tensor in inputs)] = Captured(graph, inputs, loss)

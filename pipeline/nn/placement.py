@@ -1,5 +1,6 @@
 """Where jobs run: in a process for each core, in one process for each GPU, or on a cluster."""
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -93,6 +94,7 @@ class Share:
         for finished in as_completed([pool.submit(attempt, job) for job in self.jobs]):
             yield from finished.result()
         for job in crowded_out:
+            gc.collect()  # the tensors of failed attempts
             yield _alone(self.work, job, self.device, self.choice)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from queue import LifoQueue
-from threading import Lock
+from threading import Lock, local
 from typing import TYPE_CHECKING
 
 from pipeline.support.gpu_memory import gpu_memory_explained
@@ -22,6 +22,7 @@ STREAMS = 10  # on each GPU
 POLL_SECONDS = 0.0005
 
 _turn = Lock()
+_this_thread = local()
 
 
 @cache
@@ -37,8 +38,11 @@ def _free_streams(device: str) -> "LifoQueue[Stream]":
 
 @contextmanager
 def working_on(device: str) -> Iterator[None]:
-    """Around all of a job's work with tensors. Take any file lock first, or turns can deadlock."""
-    if device == "cpu":
+    """Around all of a job's work with tensors; it may be nested.
+
+    Take any file lock first: its holder may be waiting for a turn.
+    """
+    if device == "cpu" or getattr(_this_thread, "working", False):
         yield
         return
     import torch
@@ -46,12 +50,13 @@ def working_on(device: str) -> Iterator[None]:
     with gpu_memory_explained():
         with _turn:
             streams = _free_streams(device)
-        stream = streams.get()
+        stream, _this_thread.working = streams.get(), True
         try:
             # With the stream alone, leaving would select the first GPU and open a context there.
             with _turn, torch.cuda.device(device), torch.cuda.stream(stream):
                 yield
         finally:
+            _this_thread.working = False
             streams.put(stream)
 
 

@@ -2,18 +2,19 @@ import numpy as np
 import pytest
 import torch
 from helpers import clear_recordings
+from stand_in_gpu import GPUS, device_of
 from torch.nn.functional import normalize
 
 from benchmarks import baseline
 from pipeline import Segmenter
 from pipeline.config import Config
 from pipeline.nn.cuda_graphs import padded_length
+from pipeline.nn.streams import working_on
 from pipeline.segmentation.methods.hvq_paper import method as hvq_paper
 from pipeline.segmentation.methods.hvq_paper.config import HvqPaper
+from pipeline.segmentation.methods.hvq_paper.method import Training
 from pipeline.segmentation.methods.hvq_paper.quantiser import Quantiser
 from pipeline.segmentation.training import train_activity
-
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def paired(fast, slow):
@@ -66,7 +67,7 @@ def test_loss_gradients_and_codes_equal_the_obvious_implementation(frames, sizes
             torch.cat([inputs, torch.randn(50, 6)]),
             (torch.arange(frames + 50) < frames)[:, None].float(),
         )
-    loss = fast(inputs, mask, spare)
+    loss = fast(spare, inputs, mask)
     loss.backward()
     assert loss.item() == pytest.approx(expected.item(), rel=1e-4)
     for parameter, twin in paired(fast, slow):
@@ -77,22 +78,20 @@ def test_loss_gradients_and_codes_equal_the_obvious_implementation(frames, sizes
         torch.testing.assert_close(level.counts, counts)
 
 
-@pytest.mark.parametrize(
-    ("device", "padded"), [("cpu", False), ("cpu", True), pytest.param("cuda", True, marks=cuda)]
-)
-def test_several_steps_follow_the_obvious_implementation(device, padded):
+@pytest.mark.parametrize("kind", ["cpu", *GPUS])
+def test_several_steps_follow_the_obvious_implementation(kind):
     fast, slow = twins([4, 2])
-    _, update = hvq_paper.training_step(fast.to(device), padded)
-    optimiser, total, expected = baseline.optimiser(slow), 0, 0
-    for frames in (300, 600, 120, 590):  # each padded length is used twice, the second time shorter
-        x, spare = torch.randn(frames, 6), torch.randint(frames, (2, 4))
-        optimiser.zero_grad()
-        loss = slow(x, spare)
-        loss.backward()
-        optimiser.step()
-        expected += loss.item()
-        total += update((normalize(x).to(device), spare.to(device))).item()
-    assert total == pytest.approx(expected, rel=2e-3)
+    optimiser = baseline.optimiser(slow)
+    with device_of(kind) as device, working_on(device), Training(fast.to(device)) as training:
+        for frames in (300, 600, 120, 590, 310):  # two padded lengths, used again for shorter ones
+            x, spare = torch.randn(frames, 6), torch.randint(frames, (2, 4))
+            optimiser.zero_grad()
+            expected = slow(x, spare)
+            expected.backward()
+            optimiser.step()
+            loss = training.update((normalize(x).to(device), spare.to(device)))
+            assert loss.item() == pytest.approx(expected.item(), rel=5e-3)
+        assert len(training.captured) == (0 if kind == "cpu" else 2)
 
 
 def test_padded_lengths_are_few_and_tight():
@@ -132,6 +131,17 @@ def test_the_classifier_replaces_the_scores():
     )
     assert (first.codes == second.codes).all()
     assert not np.allclose(first.log_scores, second.log_scores, atol=0.01)
+
+
+def test_the_classifier_learns_the_steps_from_7000_frames():
+    features = np.array_split(np.concatenate(clear_recordings(count=30, steps=5)[0]), 10)
+    settings = {"train.method": "hvq-paper", "train.epochs": 2, "train.classifier": True}
+    result = train_activity(features, Config().updated(settings), 5, 0, "cpu")
+    steps = np.concatenate([result.model.structure.hierarchy[s.codes, -1] for s in result.scores])
+    log_scores = np.concatenate([s.log_scores for s in result.scores])
+    assert np.bincount(steps).max() < 0.5 * len(steps)
+    assert (log_scores.argmax(axis=1) == steps).mean() > 0.9
+    assert np.exp(log_scores.max(axis=1)).mean() > 0.8  # flat scores would leave FIFA to its prior
 
 
 def test_the_published_recipe_does_not_depend_on_tuned_defaults():

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from pipeline.nn.cuda_graphs import GraphedStep
 from pipeline.nn.mlp import Mlp, stored_widths
 from pipeline.nn.training_loop import Optimiser, run_epochs, stepped
 from pipeline.nn.weights import restored, to_tensor, weights_of
@@ -53,24 +54,36 @@ def _scaled(features: Floats, device: str) -> Tensor:
     return to_tensor(standardised(features) / np.sqrt(features.shape[1]), device)
 
 
-def _draw(frames: Tensor, generator: torch.Generator) -> Tensor:
-    """One frame from each of equal slices."""
-    offsets = torch.arange(FRAMES) + torch.rand(FRAMES, generator=generator, dtype=torch.float64)
-    return frames[(offsets * len(frames) / FRAMES).long()]
+class Corpus:
+    """All recordings end to end on the device, so that one index fetches a batch."""
+
+    def __init__(self, sequences: Sequence[Floats], device: str) -> None:
+        self.lengths = torch.tensor([len(features) for features in sequences])
+        self.starts = self.lengths.cumsum(0) - self.lengths
+        self.frames = torch.empty(int(self.lengths.sum()), sequences[0].shape[1], device=device)
+        for rows, features in zip(self.frames.split(self.lengths.tolist()), sequences, strict=True):
+            rows.copy_(_scaled(features, "cpu"))
+
+    def draw(self, recordings: Tensor, generator: torch.Generator) -> Tensor:
+        """(recordings, FRAMES) rows: one from each of a recording's equal slices."""
+        jitter = torch.rand(len(recordings), FRAMES, generator=generator, dtype=torch.float64)
+        rows = ((torch.arange(FRAMES) + jitter) * self.lengths[recordings, None] / FRAMES).long()
+        return (self.starts[recordings, None] + rows).to(self.frames.device)
 
 
 def fit(sequences: Sequence[Floats], settings: Settings[Asot], on_epoch: EpochHook) -> Fit:
-    options = settings.options
+    options, count = settings.options, len(sequences)
     transport = Transport(*(getattr(options, weight.name) for weight in fields(Transport)))
     generator = torch.Generator().manual_seed(settings.seed)
-    recordings = [_scaled(features, settings.device) for features in sequences]
-    widths = [recordings[0].shape[1], *[options.width] * options.depth, options.embedding]
+    corpus = Corpus(sequences, settings.device)
+    widths = [sequences[0].shape[1], *[options.width] * options.depth, options.embedding]
     network = Clusters(widths, settings.steps, generator).to(settings.device)
     with torch.no_grad():
-        drawn = (network.embed(_draw(frames, generator)).cpu().numpy() for frames in recordings)
-        centres = kmeans_centres(
-            thinned(drawn, FRAMES * len(recordings)), settings.steps, settings.seed, 1
+        drawn = (
+            network.embed(corpus.frames[rows]).cpu().numpy()
+            for rows in corpus.draw(torch.arange(count), generator)
         )
+        centres = kmeans_centres(thinned(drawn, FRAMES * count), settings.steps, settings.seed, 1)
         network.centres.copy_(torch.from_numpy(centres))
 
     losses: list[float] = []
@@ -82,23 +95,22 @@ def fit(sequences: Sequence[Floats], settings: Settings[Asot], on_epoch: EpochHo
 
     optimiser = Optimiser(network, stepped(options.learning_rate), decay=options.weight_decay)
 
-    def update(batch: Tensor) -> Tensor:
-        cosines = network(torch.stack([_draw(recordings[i], generator) for i in batch]))
-        costs = 1 - cosines.detach().cpu().numpy()
-        plans = np.stack([transport_plan(cost, transport) for cost in costs])
+    def step(rows: Tensor) -> Tensor:
+        cosines = network(corpus.frames[rows])
+        plans = transport_plan(1 - cosines.detach(), transport, torch).float()
         log_probabilities = (cosines / options.temperature).log_softmax(dim=-1)
-        agreement = (to_tensor(plans, settings.device) * log_probabilities).sum(dim=-1).mean()
-        loss = optimiser.step([-agreement])
+        loss = optimiser.step([-(plans * log_probabilities).sum(dim=-1).mean()])
         network.renormalise()
         return loss
 
     def batches(epoch: int) -> Sequence[Tensor]:
-        return torch.randperm(len(recordings), generator=generator).split(BATCH)
+        return corpus.draw(torch.randperm(count, generator=generator), generator).split(BATCH)
 
     network.renormalise()
-    for loss in run_epochs(optimiser, update, batches, settings.epochs):
-        losses.append(loss)
-        on_epoch(snapshot)
+    with GraphedStep(step) as update:
+        for loss in run_epochs(optimiser, update, batches, settings.epochs):
+            losses.append(loss)
+            on_epoch(snapshot)
     return snapshot()
 
 

@@ -1,19 +1,20 @@
 """HVQ as published (Spurio et al., AAAI 2025), with the release's settings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, normalize, one_hot
+from torch.nn.functional import normalize, one_hot
 
-from pipeline.nn.cuda_graphs import PaddedStep, Recording
+from pipeline.nn.cuda_graphs import GraphedStep, padded
 from pipeline.nn.layers import Linear
-from pipeline.nn.mlp import Mlp, stored_widths, train_mlp
+from pipeline.nn.mlp import Mlp, stored_widths
 from pipeline.nn.training_loop import Optimiser, run_epochs, stepped
 from pipeline.nn.weights import restored, to_tensor, weights_of
 from pipeline.segmentation.methods.clustering import steps_by_time
+from pipeline.segmentation.methods.hvq_paper.classifier import train_classifier
 from pipeline.segmentation.methods.hvq_paper.config import HvqPaper
 from pipeline.segmentation.methods.hvq_paper.quantiser import Quantiser, masked_mse
 from pipeline.segmentation.methods.hvq_paper.tcn import TcnStage
@@ -26,9 +27,6 @@ from pipeline.segmentation.methods.method import (
 )
 from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats
-
-CLASSIFIER_WIDTH = 64
-CLASSIFIER_EPOCHS, CLASSIFIER_RATE, CLASSIFIER_DECAY = 15, 1e-5, 1e-2
 
 
 class Autoencoder(nn.Module):
@@ -53,7 +51,7 @@ class Autoencoder(nn.Module):
             x = stage(x, mask)
         return x
 
-    def forward(self, frames: Tensor, mask: Tensor | None, spare_rows: Tensor) -> Tensor:
+    def forward(self, spare_rows: Tensor, frames: Tensor, mask: Tensor | None = None) -> Tensor:
         """The loss on one recording of unit-length frames."""
         x, commitment = self.quantiser(self.encode(frames, mask), mask, spare_rows)
         for stage in self.decoder:
@@ -63,17 +61,23 @@ class Autoencoder(nn.Module):
         return options.commitment_weight * commitment + options.reconstruction_weight * error
 
 
-def training_step(
-    network: Autoencoder, padded: bool
-) -> tuple[Optimiser, Callable[[Recording], Tensor]]:
+class Recording(NamedTuple):
+    frames: Tensor  # (frames, features), each of unit length
+    spare_rows: Tensor  # (levels, codes): the frames that replace dead codes
+
+
+class Training(GraphedStep):
     """One step function for both devices; on a GPU it runs padded, from a CUDA graph."""
-    options = network.options
-    optimiser = Optimiser(network, stepped(options.learning_rate), "adamw", options.weight_decay)
 
-    def step(frames: Tensor, mask: Tensor | None, spare_rows: Tensor) -> Tensor:
-        return optimiser.step([network(frames, mask, spare_rows)])
+    def __init__(self, network: Autoencoder) -> None:
+        options = network.options
+        rate = stepped(options.learning_rate)
+        self.optimiser = optimiser = Optimiser(network, rate, "adamw", options.weight_decay)
+        super().__init__(lambda *inputs: optimiser.step([network(*inputs)]))
 
-    return optimiser, PaddedStep(step) if padded else lambda batch: step(batch[0], None, batch[1])
+    def update(self, recording: Recording) -> Tensor:
+        frames, spare_rows = recording
+        return self(spare_rows, frames) if frames.is_cpu else self(spare_rows, *padded(frames))
 
 
 def _unit_frames(features: Floats, device: str) -> Tensor:
@@ -91,24 +95,19 @@ def fit(sequences: Sequence[Floats], settings: Settings[HvqPaper], on_epoch: Epo
     def batches(epoch: int) -> Iterator[Recording]:
         shape = len(sizes), sizes[0]
         spare_rows = [torch.randint(len(x), shape, generator=generator) for x in recordings]
-        return zip(recordings, torch.stack(spare_rows).to(device), strict=True)
+        return map(Recording, recordings, torch.stack(spare_rows).to(device))
 
-    optimiser, update = training_step(network, padded=device != "cpu")
     losses = []
-    for loss in run_epochs(optimiser, update, batches, settings.epochs):
-        losses.append(loss)
-        on_epoch(lambda: _snapshot(network, recordings).fit)
+    with Training(network) as training:
+        for loss in run_epochs(training.optimiser, training.update, batches, settings.epochs):
+            losses.append(loss)
+            on_epoch(lambda: _snapshot(network, recordings).fit)
 
     fitted, embeddings, steps = _snapshot(network, recordings)
     fitted.losses = losses
     if settings.params["train.classifier"]:
-        widths = [settings.options.width, CLASSIFIER_WIDTH, settings.steps]
-        classifier = Mlp(widths, torch.relu, generator).to(device)
-        optimiser = Optimiser(classifier, stepped(CLASSIFIER_RATE), "adamw", CLASSIFIER_DECAY)
         examples = torch.cat(embeddings), torch.cat(steps)
-        list(
-            train_mlp(classifier, *examples, cross_entropy, optimiser, CLASSIFIER_EPOCHS, generator)
-        )
+        classifier = train_classifier(*examples, settings.steps, generator)
         fitted.weights |= weights_of(classifier, "classifier.")
     return fitted
 
