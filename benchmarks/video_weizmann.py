@@ -17,12 +17,13 @@ from pipeline.classify.workflow import train_classifier
 from pipeline.tracking import Log
 from pipeline.video.files import find_videos
 
+PAPER = "train.validation_share=0 test.positions=25 test.views=all"
 SMALL = "model.size=64 model.width=0.25"
-CNN_M = f"{SMALL} model.rgb_network=cnn-m model.flow_network=cnn-m model.batch_norm=true"
+CNN_M = f"{SMALL} {PAPER} model.rgb_network=cnn-m model.flow_network=cnn-m model.batch_norm=true"
 TEMPORAL = f"{CNN_M} model.streams=flow train.steps=600"
 ROWS = {
     "two-stream": f"{CNN_M} train.steps=1200 train.svm_share=0.2",
-    "i3d": f"{SMALL} model.family=i3d train.steps=500 train.batch=8",
+    "i3d": f"{SMALL} model.family=i3d train.steps=500 train.batch=8 train.validation_share=0",
     "flow-stacking": TEMPORAL,
     "one-field": f"{TEMPORAL} model.frames=1",
     "no-mean-subtraction": f"{TEMPORAL} model.subtract_mean=false",

@@ -1,6 +1,7 @@
 """The parameters of `hvq classify`."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from pipeline.support.parameters import (
     Parameters,
@@ -27,13 +28,18 @@ class Training(OnDevice):
     optimiser: str = parameter("adam", choice("adam", "sgd"))
     lr: float | None = parameter(None, optional(number(1e-8, 10)))
     dropout: float = parameter(0.1, number(0, 0.95))
+    validation_share: float = parameter(0.1, number(0, 0.5))
     svm_share: float = parameter(0, number(0, 0.5))
+
+
+def _views(value: Any) -> str:
+    return str(choice("all", "centre")(value or "centre"))
 
 
 @dataclass(frozen=True)
 class Testing(Parameters):
     positions: int | None = parameter(None, optional(integer(1, 1000)))
-    views: str | None = parameter(None, optional(choice("all", "centre")))
+    views: str = parameter("centre", _views)
 
 
 @dataclass(frozen=True)

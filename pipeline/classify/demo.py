@@ -11,7 +11,8 @@ from pipeline.video.writing import write_video
 
 SIDE, FRAMES, SPEED = 96, 12, 2
 COLOURS = {"red-disc": (230, 60, 40), "blue-square": (60, 110, 255)}
-DIRECTIONS = {"left": -1, "right": 1}
+DIRECTIONS = {"left": -1, "right": 1, "up": -1, "down": 1}
+SIDEWAYS, UPRIGHT = ("left", "right"), ("up", "down")  # only the second survive a mirror
 
 
 def _clip(shape: str, direction: int, rng: np.random.Generator) -> list[Image]:
@@ -35,10 +36,18 @@ def _clip(shape: str, direction: int, rng: np.random.Generator) -> list[Image]:
     return images
 
 
-def write_demo(folder: Path, seed: int = 0, training: int = 8, testing: int = 4) -> None:
+def write_demo(
+    folder: Path,
+    seed: int = 0,
+    training: int = 8,
+    testing: int = 4,
+    directions: tuple[str, str] = SIDEWAYS,
+) -> None:
     """The clips of each class are named train_0, train_1… and test_0, test_1…"""
     rng = np.random.default_rng(seed)
     names = [f"train_{n}" for n in range(training)] + [f"test_{n}" for n in range(testing)]
-    for shape, direction, name in product(COLOURS, DIRECTIONS, names):
+    for shape, direction, name in product(COLOURS, directions, names):
         images = _clip(shape, DIRECTIONS[direction], rng)
+        if direction in UPRIGHT:
+            images = [np.ascontiguousarray(image.swapaxes(0, 1)) for image in images]
         write_video(folder / f"{shape}-{direction}" / f"{name}.mp4", images)

@@ -36,15 +36,28 @@ def labelled_clips(folder: Path, patterns: Sequence[str], wanted: bool) -> dict[
     return clips
 
 
-def held_out(clips: dict[Path, str], share: float, seed: int) -> list[Path]:
-    """About `share` of each class: at least one clip, and never all."""
-    rng, chosen = np.random.default_rng(seed), []
-    for label in sorted(set(clips.values())) if share else []:
+def _by_class(clips: dict[Path, str], seed: int) -> dict[str, list[Path]]:
+    """Each class's clips, shuffled."""
+    rng, groups = np.random.default_rng(seed), {}
+    for label in sorted(set(clips.values())):
         videos = [video for video in clips if clips[video] == label]
+        groups[label] = [videos[index] for index in rng.permutation(len(videos))]
+    return groups
+
+
+def for_validation(clips: dict[Path, str], share: float, seed: int) -> list[Path]:
+    """`share` of each class, rounded, so that a class of very few clips keeps them all."""
+    groups = _by_class(clips, seed).values()
+    return [v for own in groups for v in own[: min(len(own) - 1, int(share * len(own) + 0.5))]]
+
+
+def for_svm(clips: dict[Path, str], share: float, seed: int) -> list[Path]:
+    """About `share` of each class: at least one clip, and never all."""
+    chosen = []
+    for label, videos in _by_class(clips, seed).items() if share else []:
         if len(videos) < 2:
             raise UserError(f"train.svm_share needs two clips of each class, and {label} has one")
-        count = max(1, int(share * len(videos)))
-        chosen += [videos[index] for index in rng.permutation(len(videos))[:count]]
+        chosen += videos[: max(1, int(share * len(videos)))]
     return chosen
 
 

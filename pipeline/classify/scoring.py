@@ -13,7 +13,7 @@ from pipeline.video.streams.inputs import stream_input, views
 from pipeline.video.streams.model import Classifier
 from pipeline.video.streams.moments import Clip
 
-POSITIONS = 25
+MOST_POSITIONS = 25  # unless test.positions asks for more
 LONGEST = 256  # frames that I3D takes at once; a longer clip is scored in equal parts
 Logits = dict[str, Floats]  # by stream: positions × views × classes
 
@@ -24,7 +24,8 @@ def _windows(frames: int, design: Design, testing: Testing) -> tuple[list[int], 
         count = max(1, -(-frames // LONGEST))
         length = max(design.frames, frames // count)
     else:
-        count, length = testing.positions or POSITIONS, design.frames
+        length = design.frames  # windows that overlap add little to those that cover the clip
+        count = testing.positions or min(MOST_POSITIONS, max(1, -(-frames // length)))
     return [int((index + 0.5) * frames / count) for index in range(count)], length
 
 
@@ -37,7 +38,7 @@ def frames_seen(frames: int, design: Design, testing: Testing) -> set[int]:
 @torch.inference_mode()
 def clip_logits(classifier: Classifier, clip: Clip, testing: Testing, task: int = 0) -> Logits:
     design, logits = classifier.design, {}
-    every = testing.views == "all" if testing.views else design.family == "two-stream"
+    every = testing.views == "all"
     centres, length = _windows(clip.frames, design, testing)
     for name, stream in classifier.streams.items():
         device, rows = next(stream.parameters()).device, {}

@@ -1,6 +1,7 @@
 """Apply a classifier to videos, and measure it on a folder of clips."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.classify.clips import StoredClip, write_clip
-from pipeline.classify.config import EXPERIMENT, Classify
+from pipeline.classify.config import EXPERIMENT, Classify, Testing
 from pipeline.classify.folders import fingerprint, labelled_clips
 from pipeline.classify.scoring import Logits, class_scores, clip_logits, frames_seen
 from pipeline.nn.devices import find_devices
@@ -17,6 +18,7 @@ from pipeline.support.console import note, track
 from pipeline.support.errors import UserError
 from pipeline.tracking import Log, Tracker, tracked
 from pipeline.video.reading import rough_seconds
+from pipeline.video.streams.design import Design
 from pipeline.video.streams.model import Classifier, load_classifier
 from pipeline.video.streams.moments import read_moments
 
@@ -38,19 +40,28 @@ def task_classes(classifier: Classifier, task: str | None) -> tuple[int, list[st
     return names.index(task or names[0]), classifier.tasks[task or names[0]]
 
 
+@contextmanager
+def opened_video(
+    video: Path, design: Design, testing: Testing | None, threads: int
+) -> Iterator[StoredClip]:
+    """With the frames that `testing` looks at, or without it with all of them."""
+    rough, wanted = int(rough_seconds(video) * design.fps), None
+    if testing and rough > 2 * len(frames_seen(rough, design, testing)):
+        # Counting the frames takes less than the flow between those that are never seen.
+        frames = sum(1 for _ in read_moments(video, design, threads))
+        wanted = frames_seen(frames, design, testing)
+    with TemporaryDirectory() as scratch:
+        write_clip(video, design, Path(scratch, "clip.zip"), wanted, threads)
+        with StoredClip(Path(scratch, "clip.zip")) as clip:
+            yield clip
+
+
 def score_video(
     classifier: Classifier, video: Path, config: Classify, task: int
 ) -> dict[str, Floats]:
-    design, threads, wanted = classifier.design, config.run.workers, None
-    rough = int(rough_seconds(video) * design.fps)
-    if rough > 2 * len(frames_seen(rough, design, config.test)):
-        # Counting the frames takes less than the flow between those that are never seen.
-        frames = sum(1 for _ in read_moments(video, design, threads))
-        wanted = frames_seen(frames, design, config.test)
-    with TemporaryDirectory() as scratch:
-        write_clip(video, design, Path(scratch, "clip.zip"), wanted, threads)
-        logits = stored_logits(classifier, Path(scratch, "clip.zip"), config, task)
-    return class_scores(logits, design.family, None if task else classifier.svm)
+    with opened_video(video, classifier.design, config.test, config.run.workers) as clip:
+        logits = clip_logits(classifier, clip, config.test, task)
+    return class_scores(logits, classifier.design.family, None if task else classifier.svm)
 
 
 def evaluate_classifier(

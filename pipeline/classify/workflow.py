@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean, median
 
 import torch
 
-from pipeline.classify.clips import store_clip
+from pipeline.classify.clips import StoredClip, store_clip
 from pipeline.classify.config import EXPERIMENT, Classify
-from pipeline.classify.folders import fingerprint, held_out, labelled_clips
-from pipeline.classify.scoring import fit_svm
+from pipeline.classify.folders import fingerprint, for_svm, for_validation, labelled_clips
+from pipeline.classify.scoring import class_scores, fit_svm
 from pipeline.classify.testing import stored_logits
-from pipeline.classify.training import Example, train_stream
+from pipeline.classify.training import Example, learning_rate, train_stream
 from pipeline.nn.devices import find_devices
+from pipeline.support.console import note
 from pipeline.support.errors import UserError
 from pipeline.support.jobs import run_jobs
 from pipeline.support.model_files import MODEL_FILES
@@ -71,6 +73,24 @@ def _new_stream(
     return stream
 
 
+def _accuracy(classifier: Classifier, examples: Sequence[Example], config: Classify) -> float:
+    hits = []
+    for example in examples:
+        logits = stored_logits(classifier, example.file, config, example.task)
+        svm = None if example.task else classifier.svm
+        *_, scores = class_scores(logits, classifier.design.family, svm).values()
+        hits.append(scores.argmax() == example.label)
+    return 100 * fmean(hits)
+
+
+def _clip_seconds(examples: Sequence[Example], design: Design) -> list[float]:
+    seconds = []
+    for example in examples:
+        with StoredClip(example.file) as clip:
+            seconds.append(clip.frames / design.fps)
+    return [median(seconds), max(seconds)]
+
+
 def train_classifier(
     folders: Sequence[Path],
     exclude: Sequence[str],
@@ -91,32 +111,41 @@ def train_classifier(
     if config.train.svm_share and design.streams != "both":
         raise UserError("train.svm_share fuses two streams; set model.streams=both")
     device = find_devices(config.train.device)[0]
-    for_svm = held_out(clips[0], config.train.svm_share, config.seed)
+    share = config.train.validation_share
+    checking = {video for task in clips for video in for_validation(task, share, config.seed)}
+    rest = {video: label for video, label in clips[0].items() if video not in checking}
+    fusing = set(for_svm(rest, config.train.svm_share, config.seed))
+    log.params |= design.flat(prefix="model.") | {"train.lr": learning_rate(config.train)}
     counts, streams = list(map(len, tasks.values())), {}
     for name in design.stream_names:
         torch.manual_seed(config.seed)
         streams[name] = _new_stream(design, name, counts, config, start).to(device)
 
     files = _store_all([video for task in clips for video in task], design, cache, workers)
-    examples = [
-        Example(files[video], task, classes.index(label))
-        for task, classes in enumerate(tasks.values())
-        for video, label in clips[task].items()
-        if video not in for_svm
-    ]
+    examples: list[Example] = []
+    validation: list[Example] = []
+    fusion: list[Example] = []
+    for task, classes in enumerate(tasks.values()):
+        for video, label in clips[task].items():
+            part = validation if video in checking else fusion if video in fusing else examples
+            part.append(Example(files[video], task, classes.index(label)))
+    note(f"Training on {len(examples)} clips, and validating on {len(validation)}")
     for name, stream in streams.items():
         torch.manual_seed(config.seed)
-        log.curves[f"loss/{name}"] = train_stream(
-            stream, examples, config.train, config.seed, workers
-        )
-    log.metrics["clips"] = len(examples)
+        alone = partial(_accuracy, Classifier(design, {name: stream}, tasks), validation, config)
+        validate = alone if validation else None
+        curves = train_stream(stream, examples, config.train, config.seed, workers, validate)
+        log.curves |= {f"{kind}/{name}": own for kind, own in curves._asdict().items() if own}
+    log.metrics |= {"clips": len(examples), "validation_clips": len(validation)}
 
-    seen = sorted({*map(fingerprint, files), *(start.seen if start else [])})
-    classifier = Classifier(design, streams, tasks, seen=seen)
-    if for_svm:
-        logits = [stored_logits(classifier, files[video], config, 0) for video in for_svm]
-        first = next(iter(tasks.values()))
-        classifier.svm = fit_svm(logits, [first.index(clips[0][v]) for v in for_svm], config.seed)
+    seen = sorted({*map(fingerprint, files.keys() - checking), *(start.seen if start else [])})
+    classifier = Classifier(design, streams, tasks, None, seen, _clip_seconds(examples, design))
+    if fusion:
+        logits = [stored_logits(classifier, example.file, config, 0) for example in fusion]
+        classifier.svm = fit_svm(logits, [example.label for example in fusion], config.seed)
+    if validation:
+        accuracy = log.metrics["validation_accuracy"] = _accuracy(classifier, validation, config)
+        note(f"The model gets {accuracy:.0f}% of the {len(validation)} validation clips right")
     return classifier
 
 

@@ -69,25 +69,41 @@ def predict(
     model: ModelArgument,
     videos: Annotated[list[Path], typer.Argument(help="Clips, or folders of them.")],
     task: Task = None,
+    top: Annotated[int, typer.Option(min=1, help="How many classes to give on each row.")] = 3,
+    timeline: Annotated[
+        bool | None,
+        typer.Option(
+            help="A row for each stretch of one class. By default, for a video over twice as "
+            "long as any training clip.",
+            show_default=False,
+        ),
+    ] = None,
     settings: Settings = None,
 ) -> None:
-    """Print each clip's class and score as CSV."""
+    """Print the likeliest classes of each clip, or of each stretch of a long video, as CSV."""
     config = Classify().adjusted(parse_settings(settings or []), TESTING)
     found = [video for path in videos for video in require_videos(path).values()]
-    from pipeline.classify.testing import load_for_testing, score_video, task_classes
+    from pipeline.classify.testing import load_for_testing, task_classes
+    from pipeline.classify.timeline import classify_video
 
     classifier = load_for_testing(model, config)
     head, classes = task_classes(classifier, task)
-    rows = []
+    places = range(2, min(top, len(classes)) + 1)
+    header = ["video", "class", "score", "start", "end"]
+    header += [f"{column}{place}" for place in places for column in ("class", "score")]
+    rows, unread = [], 0
     for video in track(found, "Classifying"):
         try:
-            *_, scores = score_video(classifier, video, config, head).values()
-            rows.append((str(video), classes[scores.argmax()], round(float(scores.max()), 4)))
+            for start, end, scores in classify_video(classifier, video, config, head, timeline):
+                ranked = (-scores).argsort(kind="stable")[:top]
+                cells = [x for n in ranked for x in (classes[n], round(float(scores[n]), 4))]
+                rows.append([str(video), *cells[:2], round(start, 3), round(end, 3), *cells[2:]])
         except UserError as error:
             note(str(error))
-    typer.echo(csv_text(("video", "class", "score"), rows), nl=False)
-    if len(rows) < len(found):
-        raise UserError(f"{len(found) - len(rows)} of {len(found)} clips could not be read")
+            unread += 1
+    typer.echo(csv_text(header, rows), nl=False)
+    if unread:
+        raise UserError(f"{unread} of {len(found)} clips could not be read")
 
 
 @app.command()

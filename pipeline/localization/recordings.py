@@ -10,7 +10,8 @@ import numpy as np
 from pipeline.data.config import Data, Reading
 from pipeline.data.features.in_memory import read_in_memory
 from pipeline.data.features.unlabelled import Unlabelled
-from pipeline.data.layout import SUFFIXES, find_layout
+from pipeline.data.file_kinds import SUFFIXES
+from pipeline.data.layout import find_layout
 from pipeline.data.time_axis import TimeAxis
 from pipeline.localization.examples import Recording
 from pipeline.segments import Floats

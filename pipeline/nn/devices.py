@@ -18,9 +18,3 @@ def find_devices(choice: str) -> list[str]:
             f"train.device={choice}: PyTorch sees {len(gpus)} GPUs here; use auto or cpu"
         )
     return chosen
-
-
-def device_for(choice: str, job: int) -> str:
-    """Jobs take the devices in turn."""
-    devices = find_devices(choice)
-    return devices[job % len(devices)]

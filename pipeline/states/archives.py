@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.data.features.reader import npz_array, npz_shapes
+from pipeline.data.features.containers.arrays import npz_array, npz_shapes
 from pipeline.states.clips import Clip
 from pipeline.states.limits import check_clip, check_total
 from pipeline.support.console import track

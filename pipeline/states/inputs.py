@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.data.config import Data
-from pipeline.data.layout import SUFFIXES, TEXT_SUFFIXES, find_layout
+from pipeline.data.file_kinds import SUFFIXES, TEXT_SUFFIXES
+from pipeline.data.layout import find_layout
 from pipeline.report.data_title import data_title
 from pipeline.states.archives import ARRAYS, is_archive, read_archives
 from pipeline.states.clips import Clip

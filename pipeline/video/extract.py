@@ -5,16 +5,19 @@ import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pipeline.data.features.extraction import INDEX, Extraction, Source
-from pipeline.nn.devices import device_for, find_devices
+from pipeline.nn.devices import find_devices
+from pipeline.nn.placement import run_placed
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
 from pipeline.support.files import digest, digest_code, remove
-from pipeline.support.jobs import require_shared, run_jobs
+from pipeline.support.gpu_memory import GpuMemoryError, gpu_memory_explained
+from pipeline.support.jobs import require_shared
 from pipeline.support.output import Content, OutputFolder
 from pipeline.support.resources import Run
 from pipeline.support.threads import one_thread
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 
 PAUSE = 20  # between two writes of the index, in multiples of the time that the last one took
 MAX_DRIFT = 0.5  # seconds
+_loading = Lock()  # the jobs of one GPU are threads, which share its networks
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,7 @@ class Job:
     key: str
     settings: Extract
     recipe: str  # a hash of the settings, the weights and the code
-    device: str
-    number: int  # jobs take the GPUs in turn
+    number: int
     scratch: Path
     threads: int
 
@@ -60,14 +63,18 @@ def _extractor(settings: Extract, recipe: str, device: str) -> "Extractor":
     return Extractor(settings, device)
 
 
-def _extract(job: Job) -> tuple[Job, "Timing | str"]:
+def _extract(job: Job, device: str) -> tuple[Job, "Timing | str"]:
     """The video's timing, or what is wrong with it."""
     require_shared(job.scratch)
-    extractor = _extractor(job.settings, job.recipe, device_for(job.device, job.number))
+    remove(job.folder)  # what an attempt that ran out of memory has left
     job.folder.mkdir()
+    with gpu_memory_explained(), _loading:
+        extractor = _extractor(job.settings, job.recipe, device)
     try:
-        with one_thread():
+        with gpu_memory_explained(), one_thread():
             return job, extractor.write(job.video, job.folder, job.threads)
+    except GpuMemoryError:
+        raise  # no fault of the video's
     except UserError as error:
         return job, str(error)
 
@@ -117,10 +124,12 @@ def _publish(output: OutputFolder, index: Extraction, jobs: list[Job]) -> None:
         remove(job.folder)
 
 
-def _run(jobs: list[Job], run: Run, output: OutputFolder, index: Extraction) -> list[str]:
+def _run(
+    jobs: list[Job], run: Run, device: str, output: OutputFolder, index: Extraction
+) -> list[str]:
     """Finished videos go into the folder at once, or in batches if the index is slow to write."""
     errors, finished, due = [], [], -math.inf
-    for job, result in run_jobs(_extract, jobs, "Extracting", run.workers, run.scheduler):
+    for job, result in run_placed(_extract, jobs, "Extracting", device, run):
         if isinstance(result, str):
             errors.append(result)
             remove(job.folder)
@@ -166,7 +175,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
         waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
         threads = run.threads_for(len(waiting))
         jobs = [
-            Job(name, found[name], keys[name], settings, recipe, device, n, scratch, threads)
+            Job(name, found[name], keys[name], settings, recipe, n, scratch, threads)
             for n, name in enumerate(waiting)
         ]
-        return _run(jobs, run, output, index)
+        return _run(jobs, run, device, output, index)

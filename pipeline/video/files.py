@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, VIDEO_SUFFIXES, child, entries
+from pipeline.data.file_kinds import VIDEO_SUFFIXES
+from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
 from pipeline.support.errors import UserError, reading
 from pipeline.support.files import PRIVATE, read_json, read_text
 from pipeline.video.config import Extract

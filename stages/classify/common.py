@@ -8,16 +8,6 @@ from pipeline.classify.config import Classify
 from pipeline.support.parameters import Parameters, parameter, path
 
 DEMO, MODEL = Path("output/demo"), Path("output/model")
-FOR_DEMO = {
-    "model.rgb_network": "cnn-m",
-    "model.flow_network": "cnn-m",
-    "model.width": 0.125,
-    "model.size": 64,
-    "model.flip": False,  # left and right are different classes
-    "train.steps": 60,
-    "train.svm_share": 0.25,
-    "test.positions": 5,
-}
 
 
 def _patterns(value: Any) -> list[str]:
@@ -40,9 +30,4 @@ class Pipeline(Classify):
 
 
 def load() -> Pipeline:
-    """On the synthetic clips, `FOR_DEMO` replaces the values that are at their defaults."""
-    config, defaults = Pipeline.load(Path("params.yaml")), Pipeline().flat()
-    unset = {key: value for key, value in FOR_DEMO.items() if config.flat()[key] == defaults[key]}
-    if config.model.family == "i3d":
-        unset = {key: value for key, value in unset.items() if value != "cnn-m"}
-    return config if config.data.clips else config.updated(unset)
+    return Pipeline.load(Path("params.yaml"))

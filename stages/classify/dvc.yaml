@@ -33,7 +33,11 @@ stages:
       - ../../pipeline/classify/testing.py
       - ../../pipeline/classify/training.py
       - ../../pipeline/classify/workflow.py
+      - ../../pipeline/data/file_kinds.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/result_tables.py
+      - ../../pipeline/data/rows.py
+      - ../../pipeline/data/text_layout.py
       - ../../pipeline/nn/devices.py
       - ../../pipeline/nn/training_loop.py
       - ../../pipeline/nn/weights.py
@@ -88,7 +92,11 @@ stages:
       - ../../pipeline/classify/folders.py
       - ../../pipeline/classify/scoring.py
       - ../../pipeline/classify/testing.py
+      - ../../pipeline/data/file_kinds.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/result_tables.py
+      - ../../pipeline/data/rows.py
+      - ../../pipeline/data/text_layout.py
       - ../../pipeline/nn/devices.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/segments.py
@@ -96,6 +104,7 @@ stages:
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
       - ../../pipeline/support/model_files.py
+      - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py

@@ -1,9 +1,9 @@
 """Write the synthetic clips."""
 
-from pipeline.classify.demo import write_demo
+from pipeline.classify.demo import UPRIGHT, write_demo
 from pipeline.support.console import program
 from stages.classify.common import DEMO
 
 if __name__ == "__main__":
     with program():
-        write_demo(DEMO)
+        write_demo(DEMO, directions=UPRIGHT)

@@ -1,6 +1,5 @@
 # docs/classify.md explains each key. Relative paths start at this folder.
-# With no clips set (.none), the pipeline runs on synthetic ones, and small networks stand in for
-# the defaults: see common.py.
+# With no clips set (.none), the pipeline runs on synthetic ones.
 data:
   clips: .none
   held_out: [test_*]
@@ -28,10 +27,11 @@ train:
   optimiser: adam
   lr: null
   dropout: 0.1
+  validation_share: 0.1
   svm_share: 0
   device: auto
 test:
   positions: null
-  views: null
+  views: centre
 run:
   jobs: auto

@@ -28,30 +28,62 @@ stages:
       - output/demo
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/arranging.py
+      - ../../pipeline/data/features/cleaning.py
+      - ../../pipeline/data/features/clock.py
+      - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/containers/arrays.py
+      - ../../pipeline/data/features/containers/bvh.py
+      - ../../pipeline/data/features/containers/data_frame.py
+      - ../../pipeline/data/features/containers/hdf5.py
+      - ../../pipeline/data/features/containers/registry.py
+      - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/grouping.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/in_memory.py
       - ../../pipeline/data/features/orientation.py
-      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/patterns.py
+      - ../../pipeline/data/features/poses.py
+      - ../../pipeline/data/features/preparation.py
+      - ../../pipeline/data/features/roles.py
+      - ../../pipeline/data/features/sampling.py
+      - ../../pipeline/data/features/selection.py
+      - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
-      - ../../pipeline/data/features/text_table.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/boris.py
       - ../../pipeline/data/labels/formats/breakfast.py
       - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/elan_text.py
       - ../../pipeline/data/labels/formats/frame_list.py
-      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/label_rows.py
+      - ../../pipeline/data/labels/formats/label_studio.py
+      - ../../pipeline/data/labels/formats/label_table.py
+      - ../../pipeline/data/labels/formats/praat.py
+      - ../../pipeline/data/labels/formats/registry.py
+      - ../../pipeline/data/labels/formats/span_lines.py
       - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/via.py
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
+      - ../../pipeline/data/labels/pairing.py
+      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/time_axis.py
+      - ../../pipeline/data/workbook.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/descriptors.py
@@ -121,30 +153,62 @@ stages:
       - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/arranging.py
+      - ../../pipeline/data/features/cleaning.py
+      - ../../pipeline/data/features/clock.py
+      - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/containers/arrays.py
+      - ../../pipeline/data/features/containers/bvh.py
+      - ../../pipeline/data/features/containers/data_frame.py
+      - ../../pipeline/data/features/containers/hdf5.py
+      - ../../pipeline/data/features/containers/registry.py
+      - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/grouping.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/in_memory.py
       - ../../pipeline/data/features/orientation.py
-      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/patterns.py
+      - ../../pipeline/data/features/poses.py
+      - ../../pipeline/data/features/preparation.py
+      - ../../pipeline/data/features/roles.py
+      - ../../pipeline/data/features/sampling.py
+      - ../../pipeline/data/features/selection.py
+      - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
-      - ../../pipeline/data/features/text_table.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/boris.py
       - ../../pipeline/data/labels/formats/breakfast.py
       - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/elan_text.py
       - ../../pipeline/data/labels/formats/frame_list.py
-      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/label_rows.py
+      - ../../pipeline/data/labels/formats/label_studio.py
+      - ../../pipeline/data/labels/formats/label_table.py
+      - ../../pipeline/data/labels/formats/praat.py
+      - ../../pipeline/data/labels/formats/registry.py
+      - ../../pipeline/data/labels/formats/span_lines.py
       - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/via.py
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
+      - ../../pipeline/data/labels/pairing.py
+      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/time_axis.py
+      - ../../pipeline/data/workbook.py
       - ../../pipeline/localization/batches.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/descriptors.py
@@ -205,21 +269,42 @@ stages:
       - output/demo
       - output/detections
       - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/clock.py
+      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/orientation.py
+      - ../../pipeline/data/features/sampling.py
+      - ../../pipeline/data/features/signals.py
+      - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
+      - ../../pipeline/data/labels/formats/boris.py
       - ../../pipeline/data/labels/formats/breakfast.py
       - ../../pipeline/data/labels/formats/elan.py
+      - ../../pipeline/data/labels/formats/elan_text.py
       - ../../pipeline/data/labels/formats/frame_list.py
-      - ../../pipeline/data/labels/formats/reader.py
+      - ../../pipeline/data/labels/formats/label_rows.py
+      - ../../pipeline/data/labels/formats/label_studio.py
+      - ../../pipeline/data/labels/formats/label_table.py
+      - ../../pipeline/data/labels/formats/praat.py
+      - ../../pipeline/data/labels/formats/registry.py
+      - ../../pipeline/data/labels/formats/span_lines.py
       - ../../pipeline/data/labels/formats/tables.py
+      - ../../pipeline/data/labels/formats/via.py
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
+      - ../../pipeline/data/labels/pairing.py
+      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
+      - ../../pipeline/data/time_axis.py
+      - ../../pipeline/data/workbook.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/evaluation.py
       - ../../pipeline/localization/interval_files.py
@@ -230,6 +315,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py

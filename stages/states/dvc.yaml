@@ -3,13 +3,9 @@ stages:
   generate:
     cmd: PYTHONPATH=../.. python -m stages.states.generate
     deps:
-      - ../../pipeline/data/config.py
-      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/containers/arrays.py
+      - ../../pipeline/data/features/patterns.py
       - ../../pipeline/data/features/table.py
-      - ../../pipeline/data/features/text_table.py
-      - ../../pipeline/data/features/windows.py
-      - ../../pipeline/data/layout.py
-      - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/time_axis.py
       - ../../pipeline/report/data_title.py
       - ../../pipeline/segments.py
@@ -21,7 +17,6 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
-      - ../../pipeline/support/parameters.py
       - ../../pipeline/support/startup.py
       - generate.py
     outs:
@@ -43,22 +38,47 @@ stages:
       - ../../pipeline/report/templates/timeline.js
       - ../../pipeline/data/config.py
       - ../../pipeline/data/features/activity.py
+      - ../../pipeline/data/features/arranging.py
+      - ../../pipeline/data/features/cleaning.py
+      - ../../pipeline/data/features/clock.py
+      - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/containers/arrays.py
+      - ../../pipeline/data/features/containers/bvh.py
+      - ../../pipeline/data/features/containers/data_frame.py
+      - ../../pipeline/data/features/containers/hdf5.py
+      - ../../pipeline/data/features/containers/registry.py
+      - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
+      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/grouping.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/orientation.py
-      - ../../pipeline/data/features/reader.py
+      - ../../pipeline/data/features/patterns.py
+      - ../../pipeline/data/features/poses.py
+      - ../../pipeline/data/features/preparation.py
+      - ../../pipeline/data/features/roles.py
+      - ../../pipeline/data/features/sampling.py
+      - ../../pipeline/data/features/selection.py
+      - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
-      - ../../pipeline/data/features/text_table.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
+      - ../../pipeline/data/file_kinds.py
       - ../../pipeline/data/labels/formats/annotation.py
+      - ../../pipeline/data/labels/formats/label_rows.py
+      - ../../pipeline/data/labels/formats/label_table.py
       - ../../pipeline/data/labels/formats/tables.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
+      - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
       - ../../pipeline/data/time_axis.py
+      - ../../pipeline/data/workbook.py
       - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/placement.py
+      - ../../pipeline/nn/streams.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
       - ../../pipeline/report/data_title.py
@@ -98,6 +118,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/jobs.py
       - ../../pipeline/support/model_files.py
       - ../../pipeline/support/output.py

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from video_samples import encode, sliding
@@ -63,6 +65,28 @@ def test_i3d_learns_and_predicts_past_a_corrupt_clip(hvq, train, clips, tmp_path
         "classify", "predict", "model", "bad.mp4", clips / "red-disc-left/test_0.mp4", status=1
     )
     assert done.stdout.splitlines()[1].split(",")[1] == "red-disc-left" and "bad.mp4" in done.stderr
+
+
+def test_validation_is_reported_as_training_goes_and_a_long_video_gets_a_timeline(hvq):
+    write_demo(Path("clips"), training=5, testing=1)
+    settings = f"{TINY} {CNN_M} model.streams=rgb model.frames=4 train.steps=40 run.jobs=1".split()
+    left_out = "--exclude", "*-right/*", "--exclude", "test_*", "--no-tracking"
+    done = hvq("classify", "train", "clips", "--out", "m", *left_out, *(f"-S{s}" for s in settings))
+    assert "Training on 8 clips, and validating on 2" in done.stderr
+    assert done.stderr.count("validation accuracy") == 5 and "100% of the 2" in done.stderr
+
+    classes = ["red-disc-left", "blue-square-left", "red-disc-left"]
+    images = [f.image for name in classes for f in read_frames(Path(f"clips/{name}/test_0.mp4"))]
+    video = encode(Path("long.mp4"), images)
+
+    def predicted(*options):
+        return pd.read_csv(StringIO(hvq("classify", "predict", "m", video, *options).stdout))
+
+    table = predicted()
+    assert table["class"].tolist() == classes and table.class2[0] == classes[1]
+    assert table.end.tolist() == pytest.approx([0.48, 0.96, 1.44]) and table.start[1] == 0.48
+    (whole,) = predicted("--no-timeline", "--top", 1).to_dict("records")
+    assert list(whole) == ["video", "class", "score", "start", "end"] and whole["end"] == 1.44
 
 
 def test_the_same_seed_gives_the_same_model(train, tmp_path):

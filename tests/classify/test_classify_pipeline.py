@@ -1,36 +1,42 @@
 """The DVC pipeline in stages/classify."""
 
 import json
-from pathlib import Path
 
 import yaml
 from helpers import ROOT, shell
 
 from pipeline.classify.config import EXPERIMENT
-from stages.classify.common import Pipeline, load
+from stages.classify.common import Pipeline
 
 HOME = ROOT / "stages" / "classify"
 STAGES = yaml.safe_load((HOME / "dvc.yaml").read_text())["stages"]
 
 
-def test_params_yaml_holds_the_defaults_and_only_the_demo_gets_small_networks():
+def test_params_yaml_holds_the_defaults():
     text = (HOME / "params.yaml").read_text()
     assert Pipeline.load(HOME / "params.yaml") == Pipeline()
-    Path("params.yaml").write_text(text.replace("steps: 300", "steps: 7"))
-    assert (load().model.width, load().train.steps) == (0.125, 7)
-    Path("params.yaml").write_text(text.replace("clips: .none", "clips: mine"))
-    assert load() == Pipeline().updated({"data.clips": "mine"})
     lines = text.splitlines()
     names = {line.split(":")[0].strip() for line in lines}
     assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
     assert Pipeline().flat(*STAGES["train"]["params"], "run.jobs") == Pipeline().flat()
 
 
-def test_fusion_tells_shape_and_direction_where_one_frame_cannot(checkout):
+SMALL = {
+    **{"model.rgb_network": "cnn-m", "model.flow_network": "cnn-m", "model.width": 0.125},
+    **{"model.size": 64, "train.steps": 80, "train.svm_share": 0.25},
+}
+
+
+def test_fusion_tells_shape_and_direction_and_the_lock_records_what_ran(checkout):
     from mlflow import MlflowClient
 
     home = checkout / "stages" / "classify"
     (home / "metrics.json").unlink()
+    params = yaml.safe_load((home / "params.yaml").read_text())
+    for key, value in SMALL.items():
+        section, name = key.split(".")
+        params[section][name] = value
+    (home / "params.yaml").write_text(yaml.safe_dump(params))
     shell("dvc", "repro", cwd=home, LOKY_MAX_CPU_COUNT="1")
     accuracy = json.loads((home / "metrics.json").read_text())["accuracy"]
     assert accuracy["rgb"] <= 75  # two shapes and a guess at two directions make 50
@@ -41,5 +47,12 @@ def test_fusion_tells_shape_and_direction_where_one_frame_cannot(checkout):
     tested, trained = client.search_runs([client.get_experiment_by_name(EXPERIMENT).experiment_id])
     assert tested.data.metrics["accuracy/svm"] == accuracy["svm"]
     assert tested.data.metrics["seen_in_training"] == 0
+    locked = yaml.safe_load((home / "dvc.lock").read_text())["stages"]["train"]["params"]
+    design = json.loads((home / "output/model/model.json").read_text())["design"]
+    stated = {k: v for k, v in locked["params.yaml"]["model"].items() if v is not None}
+    assert stated.items() <= design.items() and stated["flip"]
+    assert (trained.data.params["model.frames"], trained.data.params["train.lr"]) == ("10", "0.001")
+    assert len(client.get_metric_history(trained.info.run_id, "validation/flow")) == 5
     losses = client.get_metric_history(trained.info.run_id, "loss/flow")
+    assert len(losses) == locked["params.yaml"]["train"]["steps"]
     assert losses[-1].value < losses[0].value

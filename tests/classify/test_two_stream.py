@@ -128,11 +128,14 @@ def test_stored_bidirectional_flow_has_the_backward_fields_first_in_time_order(t
         assert dx == pytest.approx(shifts, abs=0.15)
 
 
-def test_testing_takes_25_positions_and_10_views(tmp_path):
+def test_testing_fits_the_clip_or_takes_the_papers_25_positions_and_10_views(tmp_path):
     settings = design()
     classifier = Classifier(settings, {"rgb": StreamNetwork(settings, "rgb", [3])}, {}).to("cpu")
-    with StoredClip(store_clip(encode(tmp_path / "a.mp4", sliding(4)), settings, tmp_path)) as clip:
-        assert clip_logits(classifier, clip, config.Testing())["rgb"].shape == (25, 10, 3)
+    with StoredClip(
+        store_clip(encode(tmp_path / "a.mp4", sliding(24)), settings, tmp_path)
+    ) as clip:
+        assert clip_logits(classifier, clip, config.Testing())["rgb"].shape == (3, 1, 3)
+        assert clip_logits(classifier, clip, config.Testing(25, "all"))["rgb"].shape == (25, 10, 3)
         x = stream_input(clip, "rgb", 0, 1, settings)
     crops = views(x, "rgb", settings, every=True)
     assert len(np.unique(crops, axis=0)) == 10 and np.array_equal(crops[4], x[..., -64:, -64:])

@@ -11,7 +11,7 @@ from pipeline.states.detector import Detector
 from pipeline.video.flow import grey
 from pipeline.video.reading import read_frames
 
-SMALL = [f"-S{key}" for key in ("detect.size=320", "extract.backbone=resnet18", "extract.size=64")]
+SMALL = [f"-S{key}" for key in ("detect.size=240", "extract.backbone=resnet18", "extract.size=64")]
 FIT = "states", "fit", "videos", "--out", "out", *SMALL, "-Srun.jobs=1", "--no-tracking"
 
 
@@ -29,7 +29,9 @@ def test_the_person_is_found_where_the_motion_is_and_only_once(hvq, shared, monk
     fit = *FIT, "-Sclips.tracklet_seconds=0.2", "-Sdetect.rate=5"
     hvq(*fit, "--object", "Person")
     tracklets = pd.read_csv("out/tracklets.csv")
-    assert len(tracklets) >= 4
+    # DETR sometimes adds boxes for parts of a body, so each frame's tallest one is checked.
+    tracklets = tracklets.loc[(tracklets.y2 - tracklets.y1).groupby(tracklets.start).idxmax()]
+    assert len(tracklets) == 5
     greys = np.array([grey(image) for image in images], float)
     moving = np.abs(greys - np.median(greys[::3], axis=0)) > 40
     for row in tracklets.itertuples():

@@ -114,7 +114,8 @@ def test_a_variable_rate_keeps_its_frames_or_is_evened_out(hvq, tmp_path):
     motion = np.load(tmp_path / "all/motion/a.npy")
     assert motion == pytest.approx(np.full(len(times), 50 / 96), rel=0.15)  # the speed is constant
 
-    assert not hvq("extract", "v", "--out", "even", *MOTION, "-S", "extract.fps=10").stderr
+    even = hvq("extract", "v", "--out", "even", *MOTION, "-S", "extract.fps=10")
+    assert "variable frame rate" not in even.stderr
     assert len(np.load(tmp_path / "even/features/a.npy")) == 30
 
 

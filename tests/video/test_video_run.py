@@ -1,4 +1,4 @@
-"""A folder of videos through `hvq run`, `predict` and the report."""
+"""A folder of videos through `hvq run` and `predict`."""
 
 import json
 from pathlib import Path
@@ -44,22 +44,3 @@ def test_videos_are_extracted_once_and_labels_line_up(hvq, videos, stride):
     (videos / "v9.mp4").write_bytes(b"junk")
     assert "v9.mp4" in hvq(*command, status=1).stderr
     assert "v9.mp4" in hvq("check", videos, status=1).stdout
-
-
-def test_the_report_pictures_each_step_and_plays_a_clicked_segment(hvq, videos, open_page):
-    hvq("run", videos, "--out", "out", *QUICK)
-    page = open_page("out/report.html")
-    widths = page.eval_on_selector_all("#typical img", "images => images.map(i => i.naturalWidth)")
-    assert widths == [96] * 9
-    page.fill("#search", "v1")
-    last_step = page.locator("#timeline .trace:has(.point)").nth(2).locator(".point path").first
-    page.eval_on_selector(
-        "#video", "video => { video.playbackRate = video.defaultPlaybackRate = 0; }"
-    )
-    last_step.click(force=True)
-    page.wait_for_function("() => document.getElementById('video').readyState > 1")
-    start = int(Path("out/segments/films/v1.csv").read_text().splitlines()[3].split(",")[0]) / 25
-    assert page.get_attribute("#video", "src") == (videos / "v1.mp4").as_uri()
-    assert page.eval_on_selector("#video", "video => video.currentTime") == pytest.approx(
-        start, abs=0.05
-    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -24,6 +25,7 @@ class Classifier:
     tasks: dict[str, list[str]]  # each data set's classes, in the order of the heads
     svm: Floats | None = None  # of the first task: classes × (weights of both streams, bias)
     seen: list[str] = field(default_factory=list)  # fingerprints of the training clips
+    clip_seconds: list[float] | None = None  # of a usual training clip, and of the longest
 
     def to(self, device: str) -> "Classifier":
         for stream in self.streams.values():
@@ -34,7 +36,12 @@ class Classifier:
         arrays = {} if self.svm is None else {"svm": self.svm}
         for name, stream in self.streams.items():
             arrays |= weights_of(stream, f"{name}.")
-        description = {"design": self.design.flat(), "tasks": self.tasks, "seen": self.seen}
+        description: dict[str, Any] = {
+            "design": self.design.flat(),
+            "tasks": self.tasks,
+            "seen": self.seen,
+        }
+        description["clip_seconds"] = self.clip_seconds
         return model_bytes(KIND, description, arrays)
 
 
@@ -49,7 +56,8 @@ def _load_own(folder: Path) -> Classifier:
             stream.load_state_dict(
                 {key: torch.tensor(arrays[f"{name}.{key}"]) for key in stream.state_dict()}
             )
-        return Classifier(design, streams, tasks, arrays.get("svm"), description["seen"])
+        seen, seconds = description["seen"], description.get("clip_seconds")
+        return Classifier(design, streams, tasks, arrays.get("svm"), seen, seconds)
 
 
 def load_public_stream(file: Path) -> StreamNetwork:

@@ -1,0 +1,67 @@
+"""Classify a clip as a whole, or a long video stretch by stretch."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.classify.config import Classify
+from pipeline.classify.scoring import Logits, class_scores, clip_logits
+from pipeline.classify.testing import opened_video
+from pipeline.segments import Floats, Ints, Segments
+from pipeline.video.reading import rough_seconds
+from pipeline.video.streams.model import Classifier
+
+LONG = 2  # times the longest training clip
+ASSUMED_SECONDS = [5.0, 10.0]  # a usual and the longest clip, of a model that does not say
+SWITCH_COST = 0.5  # in log probability, for each window of a usual training clip
+DOUBT = 0.01  # added to the probabilities, so that no single window can force a change
+
+
+class Stretch(NamedTuple):
+    start: float  # in seconds
+    end: float
+    scores: Floats  # (classes,)
+
+
+def steady_classes(probabilities: Floats, switch_cost: float) -> Ints:
+    """The Viterbi path through (windows, classes), where every change of class costs the same."""
+    totals = np.log(probabilities + DOUBT)
+    for t in range(1, len(totals)):
+        totals[t] += np.maximum(totals[t - 1], totals[t - 1].max() - switch_cost)
+    path = totals.argmax(axis=1)
+    for t in range(len(totals) - 2, -1, -1):
+        if totals[t, path[t + 1]] >= totals[t].max() - switch_cost:
+            path[t] = path[t + 1]
+    return path
+
+
+def _fused(logits: Logits, windows: slice, family: str, svm: Floats | None) -> Floats:
+    *_, scores = class_scores({k: x[windows] for k, x in logits.items()}, family, svm).values()
+    return scores
+
+
+def classify_video(
+    classifier: Classifier, video: Path, config: Classify, task: int, timeline: bool | None
+) -> list[Stretch]:
+    """One stretch, or with `timeline` one for each change of class. None decides by the length."""
+    design, (usual, longest) = classifier.design, classifier.clip_seconds or ASSUMED_SECONDS
+    if timeline is None:
+        timeline = rough_seconds(video) > LONG * longest
+    testing = config.test
+    with opened_video(video, design, None if timeline else testing, config.run.workers) as clip:
+        if timeline:
+            covering = -(-clip.frames // design.frames)
+            testing = replace(testing, positions=testing.positions or covering)
+        logits, seconds = clip_logits(classifier, clip, testing, task), clip.frames / design.fps
+    count = len(next(iter(logits.values())))
+    path, pace = np.zeros(count, np.int64), seconds / count
+    if timeline:
+        each = [_fused(logits, slice(n, n + 1), design.family, None) for n in range(count)]
+        path = steady_classes(np.array(each), SWITCH_COST * usual / pace)
+    svm = None if task else classifier.svm
+    return [
+        Stretch(start * pace, stop * pace, _fused(logits, slice(start, stop), design.family, svm))
+        for start, stop, _ in Segments.from_frames(path).rows()
+    ]
