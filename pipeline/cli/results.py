@@ -9,12 +9,13 @@ import typer
 from pipeline.cli.options import AsJson, Settings
 from pipeline.cli.scores import print_scores
 from pipeline.config import Config
+from pipeline.data.config import LABEL_KEYS
 from pipeline.support.parameters import parse_settings
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 Activity = Annotated[str | None, typer.Option(help="Only this activity.")]
 Recordings = Annotated[list[str] | None, typer.Option(help="Only this recording; may be repeated.")]
-SCORING = "evaluate", "data.fps", "data.mapping", "data.tier"
+SCORING = "evaluate", "data.fps", *LABEL_KEYS
 Format = Literal["csv", "mstcn", "elan", "webvtt", "audacity", "activitynet"]
 
 
@@ -49,11 +50,11 @@ def export(
 ) -> None:
     """Write the segments as files that other tools open."""
     from pipeline.commands.export import export
-    from pipeline.commands.exported import Choice, load_recordings
+    from pipeline.commands.exported import Choice
 
-    recordings = load_recordings(folder, Choice(activity, recording or [], names, fps, videos))
+    choice = Choice(activity, recording or [], names, fps, videos)
     out = out or folder / "export" / form
-    typer.echo(f"Wrote {len(export(recordings, form, out))} file(s) to {out}")
+    typer.echo(f"Wrote {len(export(folder, form, out, choice))} file(s) to {out}")
 
 
 def evaluate(

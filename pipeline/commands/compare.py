@@ -48,7 +48,7 @@ def _matched(run: Run, activity: str, recordings: list[str], labels: int) -> dic
     pairs = stored if isinstance(stored, dict) else {EVERY: dict(stored)}  # as in format 1
     matched = {}
     for name in recordings:
-        own, segments = pairs.get(name, pairs.get(EVERY)), trial.segments[name]
+        own, segments = pairs[name if name in pairs else EVERY], trial.segments[name]
         table = np.array([*[labels] * trial.steps, NONE])
         table[list(map(int, own))] = [label if label < labels else NONE for label in own.values()]
         matched[name] = Segments.from_stops(segments.stops, table[segments.values])
@@ -82,4 +82,4 @@ def plot_runs(runs: list[Run], activity: str | None, recordings: list[str], out:
         twins = sum(other.title == run.title for other in runs) > 1  # which differ in their seeds
         for name, segments in _matched(run, activity, recordings, len(truth.names)).items():
             bars[name].append(Bar(f"{run.title} ({run.source})" if twins else run.title, segments))
-    save_bars(bars, truth.names, f"{activity}, {sets[0]}. {runs[0].protocol}", out)
+    save_bars(bars, truth.names, f"{activity}: {runs[0].protocol}", out)

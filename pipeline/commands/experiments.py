@@ -34,7 +34,7 @@ def experiments_named(pattern: str) -> list[Run]:
         if len(commits[name]) > 1:
             raise UserError(f"several commits have an experiment {name}; use `dvc exp rename`")
         with reading(f"the experiment {name}", "fetch its outputs with `dvc exp pull`"):
-            from dvc.api import DVCFileSystem
+            from dvc.api import DVCFileSystem  # type: ignore[import-untyped]
 
             files = DVCFileSystem(str(Path.cwd()), rev=commits[name][0])
             evaluation, described = (

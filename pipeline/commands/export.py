@@ -1,14 +1,15 @@
 """Write segments in the formats of other tools."""
 
+import os
 import re
 from pathlib import Path
 
-from pipeline.commands.exported import Recording
+from pipeline.commands.exported import Choice, Recording, load_recordings
 from pipeline.data.labels.formats import activitynet, audacity, elan, frame_list, webvtt
 from pipeline.segments import NONE
 from pipeline.support.console import note
 from pipeline.support.errors import some
-from pipeline.support.files import csv_text
+from pipeline.support.files import csv_text, digest, read_json, write_json
 from pipeline.support.output import OutputFolder
 
 SUFFIXES = {"mstcn": ".txt", "elan": ".eaf", "webvtt": ".vtt", "audacity": ".txt"}
@@ -51,8 +52,21 @@ def _one_file(recording: Recording, form: str, out: Path) -> str:
     return audacity.write(recording.spans())
 
 
-def export(recordings: list[Recording], form: str, out: Path) -> list[str]:
+def _write(files: dict[str, bytes], out: Path, source: str, choice: Choice) -> None:
+    """Remove what the same source exported here before and no longer has."""
+    output = OutputFolder(out)
+    with output.locked():
+        ledger = output.private / "sources.json"
+        sources = read_json(ledger, "delete it") if ledger.exists() else {}
+        scope = f"{choice.activity}/" if choice.activity else ""
+        own = {name for name in sources if sources[name] == source and name.startswith(scope)}
+        output.write(files, outdated=lambda name: name in own and not choice.recordings)
+        write_json(ledger, sources | dict.fromkeys(files, source), None)
+
+
+def export(folder: Path, form: str, out: Path, choice: Choice) -> list[str]:
     """Returns the files' names within `out`."""
+    recordings = load_recordings(folder, choice)
     if form == "elan" and (bare := [r.name for r in recordings if not r.video]):
         note(f"No video is linked for {some(bare)}; if there are any, pass --videos FOLDER.")
     if form == "csv":
@@ -64,13 +78,7 @@ def export(recordings: list[Recording], form: str, out: Path) -> list[str]:
             Path(r.activity, r.name + SUFFIXES[form]).as_posix(): _one_file(r, form, out)
             for r in recordings
         }
-    output = OutputFolder(out)
-    with output.locked():
-        # The byte-order mark tells Excel that the table is UTF-8.
-        output.write(
-            {
-                name: text.encode("utf-8-sig" if form == "csv" else "utf-8")
-                for name, text in files.items()
-            }
-        )
+    encoding = "utf-8-sig" if form == "csv" else "utf-8"  # the mark tells Excel that it is UTF-8
+    encoded = {name: text.encode(encoding) for name, text in files.items()}
+    _write(encoded, out, digest(os.path.relpath(folder.resolve(), out.resolve()), form), choice)
     return list(files)

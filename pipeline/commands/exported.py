@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pipeline.analysis.merging import merge_steps
 from pipeline.commands.finished_run import (
+    finished_workspace,
     open_run,
     predicted_times,
-    private_workspace,
     read_numbers,
     refuse_edited_segments,
 )
-from pipeline.data.labels.formats.annotation import Span
-from pipeline.data.labels.formats.elan import STEP_TIER
+from pipeline.data.labels.formats.annotation import STEP_TIER, Span
 from pipeline.data.labels.step_names import names_for, read_names
 from pipeline.data.recording_names import resolve
 from pipeline.data.result_tables import NOT_SEGMENTS
@@ -107,7 +106,7 @@ def _run(folder: Path, choice: Choice) -> Known:
     described = read_json(folder / "run.json") if (folder / "run.json").exists() else {"fps": {}}
     files = {a.name: sorted(a.glob("[!.]*.csv")) for a in sorted(folder.glob("segments/[!.]*/"))}
     edited, videos = [folder / "names.csv"], {}
-    if (private_workspace(folder) / "run.json").exists() or (folder / "decoded").exists():
+    if finished_workspace(folder):
         config, workspace = open_run(folder)
         refuse_edited_segments(folder, workspace)
         names = {a: own["names"] for a, own in read_json(workspace / "matching.json").items()}

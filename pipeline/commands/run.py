@@ -3,7 +3,14 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-from pipeline.commands.finished_run import open_run, private_workspace, refuse_edited_segments
+from pipeline.commands.finished_run import (
+    drop_kept_run,
+    finished_workspace,
+    keep_finished_run,
+    open_run,
+    private_workspace,
+    refuse_edited_segments,
+)
 from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
 from pipeline.data.result_tables import GROUP_TABLE, TABLES
@@ -70,18 +77,21 @@ def run_pipeline(
     note_idle_parameters(config)
     inputs = [download.data_folder(config, workspace)] if config.data.root else []
     output = OutputFolder(out, *inputs)
-    if (workspace / "run.json").exists():
-        refuse_edited_segments(out, workspace)
+    if earlier := finished_workspace(out):
+        refuse_edited_segments(out, earlier)
     _refuse_edited_names(config, output)
     output.check_replaceable(_results(config, out))
     if config.data.groups:
         read_groups(Path(config.data.groups))  # a bad table fails before training
     with output.locked(), tracker or nullcontext():
-        attach_names_to_last_run(config, workspace)
+        if earlier:
+            attach_names_to_last_run(config, earlier)
+        keep_finished_run(out)
         remove(workspace / "run.json")  # written last, so it marks a finished run
         for stage in STAGES:
             stage.run(config, workspace, tracker)
         _publish(config, workspace, output)
+        drop_kept_run(out)
         if tracker:
             log_summary(config, workspace, tracker)
         remove(workspace / "report.html")  # the published copy is enough

@@ -78,8 +78,8 @@ def save_bars(
 
 
 def _swept(run: Run, key: str) -> Any:
-    value = run.acting.get(key, run.params.get(key))
-    return value or 0 if key == EXAMPLES else value
+    value = run.acting.get(key)
+    return (value or 0) if key == EXAMPLES else run.acting.get(key, "no effect")
 
 
 def _caption(runs: Sequence[Run], key: str, score: str) -> str:
@@ -115,7 +115,7 @@ def save_sweep(runs: Sequence[Run], key: str, score: str, path: Path) -> None:
     columns = min(len(sets), 3)
     rows = -(-len(sets) // columns)
     figure = Figure(figsize=(max(5, 3.2 * columns), 1 + 2.5 * rows), layout="constrained")
-    lines = {}
+    lines: dict[str, Any] = {}
     for number, data in enumerate(sets, 1):
         axes = figure.add_subplot(rows, columns, number)
         for index, title in enumerate(titles):

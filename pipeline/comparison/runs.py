@@ -13,8 +13,10 @@ from pipeline.support.errors import UserError
 from pipeline.tracking.records import as_typed
 
 # These say where and how often a method ran, or how it was scored, but not what it is.
-NO_METHOD = ("seed", "run.", "match.", "evaluate.", "train.method", "train.device", "train.curves")
-NO_METHOD += ("train.code", "data.name", "data.root", "data.test", "data.groups")
+NO_METHOD = (
+    *("seed", "run.", "match.", "evaluate.", "train.method", "train.device", "train.curves"),
+    *("train.code", "data.name", "data.root", "data.test", "data.groups", "data.labels"),
+)
 DESCRIBE_DATA = ("data.", "extract.")  # these may differ between the data sets of one row
 
 
@@ -49,15 +51,14 @@ class Run:
     @property
     def seeds(self) -> dict[str, dict[str, float]]:
         """The scores of each. A run of format 1 kept only their mean."""
-        return self.evaluation.get("seeds") or {self.source: self.evaluation["summary"]}
+        return self.evaluation.get("seeds") or {"mean": self.evaluation["summary"]}
 
 
 def _varying(runs: Sequence[Run]) -> list[str]:
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for key in dict.fromkeys(key for run in runs for key in run.acting):
-        for run in runs:
-            scope = run.data if key.startswith(DESCRIBE_DATA) else ""
-            values[key, scope].add(as_typed(run.acting.get(key)))
+    for run in runs:
+        for key, value in run.acting.items():
+            values[key, run.data if key.startswith(DESCRIBE_DATA) else ""].add(as_typed(value))
     keys = (key for (key, _), seen in values.items() if len(seen) > 1)
     return [key for key in dict.fromkeys(keys) if not key.startswith(NO_METHOD)]
 

@@ -58,7 +58,8 @@ class GivenNames:
         then = {n: own for n, own in then.items() if n in now and now[n].frames == own.frames}
         if not then:
             return {}
-        pieces, carried = compare(now, then), {}  # whose labels are the new steps
+        pieces = compare(now, then)  # whose labels are the new steps
+        carried: dict[int, str] = {}
         frames = np.bincount(pieces.labels, pieces.lengths, trial.steps)
         for name in self.chosen(activity):
             inside = np.isin(pieces.steps, [step for step in names if names[step] == name])
@@ -76,7 +77,7 @@ class GivenNames:
 def _path(workspace: Workspace) -> Path:
     """The pipeline's outputs come and go with each experiment; its cache stays."""
     own_folder = workspace.root.parent.name == PRIVATE
-    return (workspace.root if own_folder else workspace.cache) / "given_names.json"
+    return (workspace.root.parent if own_folder else workspace.cache) / "given_names.json"
 
 
 def _load(workspace: Workspace) -> GivenNames:
@@ -126,6 +127,5 @@ def given_names(config: Config, workspace: Workspace) -> GivenNames:
 
 def attach_names_to_last_run(config: Config, workspace: Workspace) -> None:
     """A new names file speaks of the steps that the user has seen, if it fits those."""
-    if (workspace / "run.json").exists():
-        with suppress(UserError):
-            given_names(config, workspace)
+    with suppress(UserError):
+        given_names(config, workspace)

@@ -11,6 +11,7 @@ from filelock import FileLock
 from pipeline.config import Config
 from pipeline.data.features.store import FeatureStore
 from pipeline.data.time_axis import run_times
+from pipeline.nn.streams import working_on
 from pipeline.segmentation.effective import training_parameters
 from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.lessons import steps_with
@@ -52,8 +53,8 @@ def _all_scores(job: Job, trained: Trained, device: str) -> list[FrameScores]:
     if not job.split.test:
         return trained.scores
     scores = dict(zip(job.training, trained.scores, strict=True))
-    scorer = load_method(trained.model.method).scorer(trained.model.weights, device)
-    with one_thread():
+    with one_thread(), working_on(device):
+        scorer = load_method(trained.model.method).scorer(trained.model.weights, device)
         return [scores.get(n) or scorer(x) for n, x in enumerate(job.store.sequences())]
 
 

@@ -12,7 +12,7 @@ import webvtt
 from helpers import write_data
 from PIL import Image
 
-from pipeline.data.labels.formats.reader import read_annotations
+from pipeline.data.labels.formats.registry import read_annotations
 
 HOSTILE = ["=1+1", "<img src=x onerror=alert(1)> & -->", "</script>$\\x$ %{x} é"]
 

@@ -67,7 +67,7 @@ def cluster(features: Floats, steps: int) -> Ints:
         # Once a whole level would leave too few clusters, only the closest two are joined.
         one_at_a_time = one_at_a_time or joined.max() + 1 < steps
         if one_at_a_time:
-            closest = distances.argmin(keepdims=True)
+            closest = np.array([distances.argmin()])
             joined = _linked(len(means), closest, nearest[closest])
         clusters = joined[clusters]
     return np.argsort(np.argsort(means[:, -1]))[clusters]
