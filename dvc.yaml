@@ -55,6 +55,8 @@ stages:
       - pipeline/config.py
       - pipeline/data
       - pipeline/nn/devices.py
+      - pipeline/nn/placement.py
+      - pipeline/nn/streams.py
       - pipeline/nn/weights.py
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/effective.py
@@ -93,23 +95,43 @@ stages:
       - pipeline/config.py
       - pipeline/data/catalogue
       - pipeline/data/config.py
+      - pipeline/data/features/clock.py
+      - pipeline/data/features/findings.py
+      - pipeline/data/features/headings.py
       - pipeline/data/features/orientation.py
+      - pipeline/data/features/sampling.py
+      - pipeline/data/features/signals.py
       - pipeline/data/features/store.py
+      - pipeline/data/features/table.py
+      - pipeline/data/file_kinds.py
+      - pipeline/data/labels/fitting.py
       - pipeline/data/labels/formats/activitynet.py
       - pipeline/data/labels/formats/annotation.py
       - pipeline/data/labels/formats/audacity.py
+      - pipeline/data/labels/formats/boris.py
       - pipeline/data/labels/formats/breakfast.py
       - pipeline/data/labels/formats/elan.py
+      - pipeline/data/labels/formats/elan_text.py
       - pipeline/data/labels/formats/frame_list.py
-      - pipeline/data/labels/formats/reader.py
+      - pipeline/data/labels/formats/label_rows.py
+      - pipeline/data/labels/formats/label_studio.py
+      - pipeline/data/labels/formats/label_table.py
+      - pipeline/data/labels/formats/praat.py
+      - pipeline/data/labels/formats/registry.py
+      - pipeline/data/labels/formats/span_lines.py
       - pipeline/data/labels/formats/tables.py
+      - pipeline/data/labels/formats/via.py
       - pipeline/data/labels/formats/webvtt.py
       - pipeline/data/labels/labelled.py
+      - pipeline/data/labels/pairing.py
+      - pipeline/data/labels/scales.py
       - pipeline/data/layout.py
       - pipeline/data/recording_names.py
+      - pipeline/data/result_tables.py
       - pipeline/data/rows.py
       - pipeline/data/text_layout.py
       - pipeline/data/time_axis.py
+      - pipeline/data/workbook.py
       - pipeline/nn
       - pipeline/segmentation/decoding/chains.py
       - pipeline/segmentation/decoding/config.py
@@ -160,6 +182,7 @@ stages:
       - pipeline/data/catalogue
       - pipeline/data/config.py
       - pipeline/data/features/store.py
+      - pipeline/data/features/table.py
       - pipeline/data/time_axis.py
       - pipeline/segmentation/decoding
       - pipeline/segmentation/effective.py
