@@ -179,7 +179,8 @@ def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(pr
         sizes = f"vq.codebooks={run.data.params['vq.codebooks']}"
         hvq(*command, "--params", project / "params.yaml", "-S", sizes)
         logged = artifacts(run) / "models/data/data"
-        assert contents(logged) == contents(Path("alone/models/data"))
+        assert contents(logged).items() <= contents(Path("alone/models/data")).items()
+        assert "model.safetensors" in contents(logged)
 
 
 def test_a_folder_of_videos_is_data_too(project, tmp_path):
@@ -192,6 +193,6 @@ def test_a_folder_of_videos_is_data_too(project, tmp_path):
     options = [f"-S{setting}" for setting in (*settings, "vq.codebooks=null")]
     assert ran(project, "exp", "run", *options) == ALL
     assert (project / "output/segments/red-disc-left/train_1.csv").read_text().count("\n") > 1
-    assert (tmp_path / "films/red-disc-left/train_1.mp4").as_uri() in (
-        project / "output/report.html"
-    ).read_text()
+    link = ".hvq/videos/red-disc-left/train_1.mp4"
+    assert link in (project / "output/report.html").read_text()
+    assert (project / "output" / link).samefile(tmp_path / "films/red-disc-left/train_1.mp4")

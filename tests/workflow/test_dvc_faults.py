@@ -64,6 +64,8 @@ def test_each_stage_is_killed_midway_and_the_next_run_goes_on(checkout, data, hv
         (stage, "KILLED") for stage in VICTIMS
     ]
     hvq("run", data, "--out", "out", "--params", checkout / "params.yaml", "--no-tracking")
+    for names in tmp_path.glob("out/models/*/names.csv"):  # `hvq run` adds them to its models
+        names.unlink()
     for name in ("segments", "models"):
         assert contents(checkout / "output" / name) == contents(tmp_path / "out" / name)
     assert (checkout / "metrics/scores.json").read_text() == (
