@@ -1,8 +1,9 @@
-"""Speed at Breakfast's size, beside the obvious implementation."""
+"""Speed at Breakfast's size, beside the obvious implementation. Each part can be run alone."""
 
 import argparse
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,14 @@ from benchmarks.corpus import breakfast_segments, invented_segments, write_corpu
 from benchmarks.timing import HVQ, header, row, seconds_of, timed_command
 from pipeline.commands.finished_run import private_workspace
 from pipeline.config import Config
-from pipeline.nn.devices import find_devices
 from pipeline.segmentation.decoding.decoders import decode_recording
 from pipeline.segmentation.decoding.fifa import paper_stops
 from pipeline.segmentation.model import Model
-from pipeline.workflow import evaluate, match, prepare, train
+from pipeline.workflow import evaluate, match, prepare
 from pipeline.workflow.trained import load_scores
 
 EPOCHS = 20
+PARTS = "default", "paper", "fifa", "text", "scaling"
 
 
 def sample_of(items, size, count):
@@ -32,7 +33,8 @@ def sample_of(items, size, count):
 
 def baseline_training(corpus, device):
     """Part of an epoch, scaled to 20; on a CPU, the faster of one thread and all threads."""
-    files, scale = sample_of(list(corpus.glob("features/*/*.npy")), lambda p: p.stat().st_size, 100)
+    files = list(corpus.glob("features/*/*.npy"))
+    files, scale = sample_of(files, lambda path: path.stat().st_size, min(100, len(files)))
     recordings = [torch.from_numpy(np.load(path)).to(device) for path in files]
     network = baseline.Baseline(64, [18, 9]).to(device)
     optimiser = baseline.optimiser(network)
@@ -53,21 +55,42 @@ def baseline_training(corpus, device):
     return min(times)
 
 
-def paper_training(config, workspace, whole):
-    """The train stage. Unless `whole`, 20 epochs are extrapolated from runs of 1 and 3."""
-
-    def seconds(epochs):
-        paper = config.updated({"train.method": "hvq-paper", "train.epochs": epochs})
-        return seconds_of(lambda: train.STAGE.run(paper, workspace, None))
-
-    if whole:
-        return seconds(EPOCHS)
-    three, one = seconds(3), seconds(1)
-    return one + (three - one) / 2 * (EPOCHS - 1)
+def projected(seconds, epochs):
+    """The seconds of so many epochs, from runs of 1 and 3."""
+    one, three = seconds(1), seconds(3)
+    return one + (three - one) / 2 * (epochs - 1)
 
 
-def fifa_rows(config, workspace):
-    """On the published model's scores, in one process."""
+def default_rows(work, corpus, options, slow):
+    default, memory = fresh_run(work, corpus, *options)
+    ratio = f"{slow / default:.1f}× the baseline"
+    row("Default `hvq run`, files to report", default, ratio, f"{memory:.2f}")
+    config, workspace = Config().updated({"data.root": corpus}), private_workspace(work / "out")
+    scoring = seconds_of(lambda: [s.STAGE.run(config, workspace, None) for s in (match, evaluate)])
+    share = f"{100 * scoring / default:.1f}% of that run"
+    row("Matching and all metrics", f"{scoring:.2f}", share, "")
+    again, memory = timed_command(
+        *HVQ, "run", corpus, "--out", "out", *options, "-Sdecode.method=viterbi", cwd=work
+    )
+    row("`hvq run` again with another decoder", again, "", memory)
+
+
+def paper_seconds(work, data, options, epochs):
+    return fresh_run(work, data, *options, "-Strain.method=hvq-paper", f"-Strain.epochs={epochs}")[
+        0
+    ]
+
+
+def paper_rows(work, corpus, options, slow, whole):
+    paper_seconds(work, "demo", options, 1)  # compiles its decoder
+    seconds = partial(paper_seconds, work, corpus, options)
+    paper = seconds(EPOCHS) if whole else projected(seconds, EPOCHS)
+    row("`hvq run` with `hvq-paper`", paper, f"{slow / paper:.1f}× the baseline", "")
+
+
+def fifa_rows(work):
+    """On the scores of the last run, which is `hvq-paper`'s, in one process."""
+    config, workspace = Config(), private_workspace(work / "out")
     cases = []
     for folder in workspace.root.glob("trained/*/0"):
         structure = Model.load(folder).structure
@@ -135,12 +158,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", help="the folder that holds breakfast/segments.csv")
     parser.add_argument("--work", type=Path, help="keep the generated data here (about 5 GB)")
-    parser.add_argument("--device", default="auto")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--no-tracking", action="store_true")
     parser.add_argument("--whole", action="store_true", help="run all 20 epochs of hvq-paper")
     arguments = parser.parse_args()
-    options = ["-S", f"train.device={arguments.device}", *["--no-tracking"] * arguments.no_tracking]
-    device = find_devices(arguments.device)[0]
+    options, parts = (
+        ["-Strain.device=cpu", *["--no-tracking"] * arguments.no_tracking],
+        arguments.only,
+    )
 
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).resolve()
@@ -148,37 +173,22 @@ def main():
         corpus = write_corpus(work / "breakfast", segments)
         fresh_run(work, "demo", *options)  # compiles the kernels and makes the MLflow store
 
-        header(f"Work (on {device})", "Seconds", "Ratio", "Peak GB")
-        slow = baseline_training(corpus, device)
-        row("Baseline training, scaled to 20 epochs", slow, "", "")
-        default, memory = fresh_run(work, corpus, *options)
-        row(
-            "Default `hvq run`, files to report",
-            default,
-            f"{slow / default:.1f}× the baseline",
-            memory,
-        )
-
-        config = Config().updated({"data.root": corpus, "train.device": arguments.device})
-        workspace = private_workspace(work / "out", retrain=True)
-        scoring = seconds_of(
-            lambda: [s.STAGE.run(config, workspace, None) for s in (match, evaluate)]
-        )
-        row(
-            "Matching and all metrics",
-            f"{scoring:.2f}",
-            f"{100 * scoring / default:.1f}% of that run",
-            "",
-        )
-        again, memory = timed_command(
-            *HVQ, "run", corpus, "--out", "out", *options, "-S", "decode.method=viterbi", cwd=work
-        )
-        row("`hvq run` again with another decoder", again, "", memory)
-        paper = paper_training(config, workspace, arguments.whole)
-        row("`hvq-paper` training", paper, f"{slow / paper:.1f}× the baseline", "")
-        fifa_rows(config, workspace)
-        text_rows(work, segments)
-        scaling_rows(work, options)
+        header("Work", "Seconds", "Ratio", "Peak GB")
+        if "default" in parts or "paper" in parts:
+            slow = baseline_training(corpus, "cpu")
+            row("Baseline training, scaled to 20 epochs", slow, "", "")
+        if "default" in parts:
+            default_rows(work, corpus, options, slow)
+        if "paper" in parts:
+            paper_rows(work, corpus, options, slow, arguments.whole)
+        if "fifa" in parts:
+            if "paper" not in parts:
+                paper_seconds(work, corpus, options, 1)
+            fifa_rows(work)
+        if "text" in parts:
+            text_rows(work, segments)
+        if "scaling" in parts:
+            scaling_rows(work, options)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def padded_length(frames: int) -> int:
 
 
 def padded(frames: Tensor) -> tuple[Tensor, Tensor]:
-    """(frames, features) → the same with rows of zeros added, and the mask (rows, 1) of the real."""
+    """(frames, features) → the same with rows of zeros added, and a mask (rows, 1) of the rest."""
     rows = 0, 0, 0, padded_length(len(frames)) - len(frames)
     pad = torch.nn.functional.pad
     return pad(frames, rows), pad(frames.new_ones(len(frames), 1), rows)
