@@ -7,9 +7,10 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from contextlib import nullcontext
+from contextlib import redirect_stderr
 from functools import partial
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
 
@@ -59,7 +60,9 @@ def method_row(method, activities, choice):
 
     def placed(device, epochs):
         work = partial(train_folder, config.updated({"train.epochs": epochs}))
-        return seconds_of(lambda: list(run_placed(work, activities, method, device, config.run)))
+        results = run_placed(work, activities, method, device, config.run)
+        with redirect_stderr(StringIO()):  # its progress would break up the table
+            return seconds_of(lambda: list(results))
 
     def eager(epochs):  # such jobs run one after another, so one stands for all
         chosen, device = config.updated({"train.epochs": epochs}), find_devices(choice)[0]
@@ -113,7 +116,7 @@ def classifier_update(family, device):
     from pipeline.video.streams.design import Design
     from pipeline.video.streams.networks import StreamNetwork
 
-    design = Design().updated({"family": family})
+    design = Design().updated({"family": family}).completed()
     stream = StreamNetwork(design, "rgb", [2]).to(device)
     optimiser = Optimiser(stream, stepped(1e-3))
     clips = 255 * torch.rand(8, design.frames if family == "i3d" else 1, 3, *[design.size] * 2)

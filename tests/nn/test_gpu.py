@@ -6,14 +6,16 @@ from itertools import groupby
 import numpy as np
 import pytest
 import torch
-from helpers import clear_recordings
+from helpers import clear_recordings, write_data
 from stand_in_gpu import GPUS, NO_GPU, device_of, stand_in_gpu
 
 from pipeline.config import Config
+from pipeline.nn import placement
 from pipeline.nn.cuda_graphs import GraphedStep
 from pipeline.nn.streams import STREAMS, working_on
 from pipeline.segmentation.methods.registry import METHODS, load_method
 from pipeline.segmentation.training import train_activity
+from pipeline.support.files import read_json
 from pipeline.support.gpu_memory import GpuMemoryError
 from pipeline.support.threads import one_thread
 
@@ -84,6 +86,22 @@ def test_jobs_side_by_side_give_what_each_gives_alone(kind, graphs):
     assert alone[0].losses != alone[2].losses
     for one, other in zip(alone, together, strict=True):
         np.testing.assert_allclose(one.losses, other.losses, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", GPUS)
+def test_a_run_trains_its_seeds_and_scores_its_test_recordings_there(
+    kind, hvq, tmp_path, monkeypatch
+):
+    settings = "train.method=hvq-paper train.epochs=2 hvq_paper.depth=2 hvq_paper.stages=1"
+    settings += " run.seeds=2 train.curves=true data.test=[r0]"
+    run = "run", write_data(tmp_path / "data", count=3), "--out", "out", "--no-tracking"
+    with device_of(kind) as device, one_thread():
+        if kind == "stand-in":  # which exists in this process only
+            monkeypatch.setattr(placement, "find_devices", lambda choice: [device])
+            monkeypatch.setattr(placement, "_in_processes", lambda shares: shares[0].results())
+        assert f"Training on {device}" in hvq(*run, *(f"-S{s}" for s in settings.split())).stderr
+    histories = list(tmp_path.glob("out/.hvq/cache/models/*/history.json"))
+    assert len(histories) == 2 and device in {read_json(path)["device"] for path in histories}
 
 
 def test_jobs_overlap_and_never_share_a_stream():
