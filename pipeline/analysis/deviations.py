@@ -113,7 +113,7 @@ def _overlong(alignment: Alignment) -> Iterator[Deviation]:
         spread = 1.4826 * np.median(np.abs(np.log(others / usual)))
         share = float(np.mean(others < duration))
         if duration >= usual * max(LONG_RATIO, np.exp(LONG_SPREADS * spread)) and share >= 1 - RARE:
-            yield _at_visit("overlong", visits, index, usual, share)
+            yield _at_visit("overlong", visits, int(index), usual, share)
 
 
 def _joined(deviations: list[Deviation]) -> list[Deviation]:

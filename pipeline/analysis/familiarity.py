@@ -59,7 +59,7 @@ def _likeness(own: Floats, usual: Floats) -> float:
     ours, theirs = (
         s[:, :-1] / np.maximum(s[:, -1:], 1) * np.sqrt(own[:, -1:]) for s in (own, usual)
     )
-    return float(np.sum(ours * theirs) / max(np.linalg.norm(ours) * np.linalg.norm(theirs), 1e-9))
+    return float(np.sum(ours * theirs) / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
 
 
 @dataclass(frozen=True)

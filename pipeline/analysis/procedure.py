@@ -10,10 +10,10 @@ import numpy as np
 
 from pipeline.analysis.alignment import Alignment, Panel
 from pipeline.analysis.visits import Visits
-from pipeline.segments import NONE, Floats, Segments
+from pipeline.segments import NONE, Segments
 
 START, END = -1, -2  # in moves, beside the steps
-SHARED_ORDER = 0.85  # the share of two recordings that lines up, where there is a usual order
+SHARED_ORDER = 0.9  # the least agreement that makes a usual order
 CYCLIC_VISITS = 3  # a step, on average, past which the steps cycle and no order is spelt out
 EXAMPLES = 3
 
@@ -42,7 +42,7 @@ class Procedure:
     length: float  # the median time in all steps
     kind: Literal["ordered", "varies", "cycles", "unknown"]
     order: list[int]  # the usual one, if the kind is "ordered"
-    agreement: float  # the share of two recordings that lines up, for a median pair
+    agreement: float  # of the visits that two recordings share, the part in the same order
     typical: list[str]  # recordings, from the one that is most like the others
     steps: list[StepSummary]  # those that occur
     moves: list[Move]  # the most widely made first
@@ -56,12 +56,18 @@ class Example:
     confidence: float
 
 
-def _likeness(alignment: Alignment) -> Floats:
-    """(2, others): the share of a pair that lines up; and that, counting equal durations only."""
+def _likeness(alignment: Alignment) -> float:
+    """The mean share of a pair's time that lines up, with durations by their roots."""
     own, theirs = np.sqrt(alignment.visits.durations), np.sqrt(alignment.partner_durations)
     whole = np.maximum(own.sum() + np.sqrt(alignment.durations).sum(axis=1), 1e-9)
-    lined_up = own * alignment.paired + theirs, 2 * np.minimum(own, theirs)
-    return np.sum(lined_up, axis=2) / whole
+    return float(np.mean(2 * np.minimum(own, theirs).sum(axis=1) / whole))
+
+
+def _agreement(alignment: Alignment) -> float:
+    """Of the visits that two recordings share, the part in the same order. Loops cost nothing."""
+    steps, counts = np.unique(alignment.visits.steps, return_counts=True)
+    theirs = np.sum(alignment.steps[..., None] == steps, axis=1)
+    return float(alignment.paired.sum() / max(np.minimum(counts, theirs).sum(), 1))
 
 
 def _step_summaries(recordings: Sequence[Visits], steps: int) -> list[StepSummary]:
@@ -101,11 +107,10 @@ def describe_procedure(training: Mapping[str, Visits], panel: Panel) -> Procedur
     if len(recordings) < 2:
         return Procedure(len(recordings), length, "unknown", [], 0, list(training), steps, moves)
 
-    names = list(panel.members)
-    likeness = np.array([_likeness(panel.align(training[name], name)) for name in names])
-    agreement = round(float(np.median(likeness[:, 0])), 3)
-    typical = [names[at] for at in np.argsort(-likeness.sum(axis=(1, 2)), kind="stable")]
-    central = panel.align(training[typical[0]], typical[0])
+    alignments = {name: panel.align(training[name], name) for name in panel.members}
+    agreement = round(float(np.median([_agreement(own) for own in alignments.values()])), 3)
+    typical = sorted(alignments, key=lambda name: -_likeness(alignments[name]))
+    central = alignments[typical[0]]
     most_typical, shared = central.visits, central.paired.mean(axis=0) >= 0.5
 
     kind: Literal["ordered", "varies", "cycles"] = "varies"

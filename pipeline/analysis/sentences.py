@@ -35,7 +35,7 @@ def _reason(deviation: Deviation, study: Study) -> str:
         return f"{step} is overlong: {_amount(deviation.duration)} {study.unit}, {usual}"
     if deviation.kind == "missing":
         return f"{step} is missing {place}; {others} have it"
-    return f"{step} is {deviation.kind} {place}, unlike in {others}"
+    return f"{step} is {deviation.kind} {place}; {others} do not have it there"
 
 
 def other_procedure_reason(failed_checks: Sequence[str]) -> str:

@@ -41,7 +41,7 @@ class Visits:
 
     def times(self, steps: int) -> Floats:
         """(steps,): the time spent in each."""
-        return np.bincount(self.steps, self.durations, steps)
+        return np.bincount(self.steps, self.durations, steps).astype(float)
 
     def counts(self, steps: int) -> Ints:
         return np.bincount(self.steps, minlength=steps)

@@ -15,7 +15,7 @@ from pipeline.workflow.decoded import Trial
 from pipeline.workflow.studies import StudiedRun
 from pipeline.workflow.workspace import Workspace
 
-SHOWN_CODES = 30_000  # segments of fine codes in the whole page, which keeps it small
+SHOWN_CODES = 20_000  # segments of fine codes in the whole page, which keeps it small
 FOLDERS = re.compile(r"(?<![^\s(\"'“])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+")
 
 

@@ -1,5 +1,6 @@
 """Read `data.groups`: each recording's group, and perhaps its subject."""
 
+import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -25,8 +26,9 @@ def read_groups(path: Path) -> list[tuple[str | None, str, Member]]:
     spellings: dict[tuple[str, str], str] = {}
 
     def spelt(role: str, text: str) -> str:
-        """“Novice” and “novice” are one group."""
-        return spellings.setdefault((role, tidy(text).casefold()), tidy(text))
+        """“Novice” and “novice.” are one group."""
+        plain = unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".")
+        return spellings.setdefault((role, plain), tidy(text))
 
     entries = []
     with reading(path, CURE):

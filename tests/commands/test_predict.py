@@ -77,3 +77,20 @@ def test_held_out_real_recordings_pass_and_altered_ones_do_not(shared):
     assert sum(map(flagged, features[18:])) <= 1
     for change in ("Channels permuted", "Frames shuffled"):
         assert all(flagged(other_procedures.CHANGES[change](x, rng)) for x in features[18:])
+
+
+def test_times_are_true_across_a_pause_and_durations_leave_it_out(hvq, new, open_page):
+    hvq(*RUN)
+    frames = np.load("new/slow.npy")
+    times = np.arange(len(frames)) / 10 + 500 * (np.arange(len(frames)) >= 10)
+    pd.DataFrame(frames).add_prefix("x").assign(time=times).to_csv("paused.csv", index=False)
+    hvq("predict", "out/models/data", "paused.csv", "--out", "found")
+    slow = pd.read_csv("found/deviations.csv").squeeze()
+    assert (slow["name"], slow.start_seconds) == ("s1", pytest.approx(times[slow.start]))
+    assert pd.read_csv("found/durations.csv").seconds.sum() == pytest.approx(len(frames) / 10)
+    page = open_page("found/report.html")
+    page.click("#unusual a")
+    spans = [
+        row.locator("td").all_text_contents()[:3] for row in page.locator("#details tbody tr").all()
+    ]
+    assert spans[:2] == [["s0", "0", "1"], ["s0", "501", f"{slow.start_seconds:g}"]]

@@ -4,12 +4,13 @@ const OPTIONAL = 0.85, LOOP = 0.25; // shares of the recordings that have a step
 const chip = ({ name, colour }) => element("span", name, { className: "chip", style: { background: colour, color: inkOn(colour) } });
 
 function describeOrder({ procedure, steps }) {
-  const { kind, order, recordings } = procedure, alike = `two recordings typically line up for ${Math.round(100 * procedure.agreement)}% of their course`;
+  const { kind, order, recordings } = procedure;
+  const alike = `of the visits that two recordings share, ${Math.round(100 * procedure.agreement)}% come in the same order`;
   const listed = (title, found, count) => found.length > 0 && element("p", [element("b", title), found.map((summary, index) =>
     [index ? ", " : " ", named({ ...steps[summary.step], name: `${steps[summary.step].name} (${count(summary)} of ${recordings})` })])]);
   return [
     element("p", {
-      ordered: [element("b", "The usual order"), `; ${alike}:`],
+      ordered: [element("b", "The usual order"), ` (${alike}):`],
       varies: [element("b", "The order varies"), `; ${alike}. The flow shows the commonest paths.`],
       cycles: [element("b", "The steps come round again and again"), ", with no single order. The flow shows the commonest paths."],
       unknown: "One recording cannot show what is usual.",

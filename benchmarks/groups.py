@@ -1,22 +1,27 @@
-"""How often groups that are drawn at random are said to differ, and how often a real difference is.
+"""The surgeons of `suturing` compared, and how often groups drawn at random are said to differ.
 
-python -m benchmarks.shuffled_groups DATA [--draws 400]
+python -m benchmarks.groups DATA [--draws 400]
 
-DATA holds `hapt`, `salads-cnn` and `suturing`, whose file names give the subjects. Each draw
-deals the subjects into groups, and counts if any one of its comparisons is called a difference.
+DATA holds `suturing-groups.csv`, and `hapt`, `salads-cnn` and `suturing`, whose file names give the
+subjects. Each draw deals the subjects into groups, and counts if any one of its comparisons is
+called a difference.
 """
 
 import argparse
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.labelled_sets import read_named
 from benchmarks.timing import header, row
 from pipeline import Segmenter
 from pipeline.analysis.groups import LEVEL, Member, compare_groups, count_pairs
 from pipeline.analysis.visits import Visits
+from pipeline.commands.run import run_pipeline
+from pipeline.config import Config
 from pipeline.segments import NONE, Segments
 
 SUBJECT_IN_NAME = {"hapt": r"user\d+", "salads-cnn": r"_\d+", "suturing": r"_[A-Z]"}
@@ -55,11 +60,31 @@ def measure(visits, steps, subjects, groups, draws):
     return len(people), groups, *(f"{share:.1%}" for share in np.mean(claims, axis=0))
 
 
+def surgeons(data):
+    """The strongest comparisons of the real groups, and what comes of leaving out the subjects."""
+    with tempfile.TemporaryDirectory() as scratch:
+        real, trials = data / "suturing-groups.csv", Path(scratch, "trials.csv")
+        pd.read_csv(real)[["recording", "group"]].to_csv(trials, index=False)
+        for groups in (trials, real):
+            settings = {"data.root": str(data / "suturing"), "data.groups": str(groups)}
+            config = Config().updated(settings | {"data.fps": 10, "run.jobs": 1})
+            run_pipeline(config, Path(scratch, "out"), None)
+            table = pd.read_csv(Path(scratch, "out", "groups.csv"))
+            print(f"Over {table.tested_over[0]}, {table.significant.sum()} of {len(table)} differ.")
+    header("Measure", "Group", "Group", "Difference (95% interval)", "g", "Corrected p")
+    times = table[table.measure.isin(["length", "time"])].fillna({"name": "all steps"})
+    for r in times.sort_values(["p_adjusted", "p"]).head(4).itertuples():
+        means = f"{r.group_a} {r.mean_a:.1f} s", f"{r.group_b} {r.mean_b:.1f} s"
+        difference = f"{r.difference:.1f} s ({r.ci_low:.1f} to {r.ci_high:.1f})"
+        row(f"Time in {r.name}", *means, difference, r.effect_size, f"{r.p_adjusted:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--draws", type=int, default=400)
     arguments = parser.parse_args()
+    surgeons(arguments.data)
     header("Set", "Subjects", "Groups", "Any difference", "If trials counted", "Planted, found")
     for name, pattern in SUBJECT_IN_NAME.items():
         visits, steps = segmented(arguments.data / name)
