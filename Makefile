@@ -30,12 +30,20 @@ lock: .venv/installed
 # Also video, Dask and the tools for development.
 install: .venv/installed
 
-# Python compiles the modules that are used; compiling all would double the time to install.
+# pip would compile every module, on one core. Python compiles those that are used, and keeps the
+# result unless told not to, as in many containers.
+INSTALL = .venv/bin/pip install --quiet --no-compile
+ifdef PYTHONDONTWRITEBYTECODE
+COMPILE = -.venv/bin/python -m compileall -qq -j0 -x '/(tests|testing/_internal)/' .venv/lib
+endif
+
 .venv/pipeline-installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --constraint requirements.txt --editable '.[dvc]'
+	$(INSTALL) --constraint requirements.txt --editable '.[dvc]'
+	$(COMPILE)
 	touch $@
 
 .venv/installed: .venv/pipeline-installed
-	.venv/bin/pip install --quiet --no-compile --requirement requirements.txt
+	$(INSTALL) --requirement requirements.txt
+	$(COMPILE)
 	touch $@
