@@ -94,10 +94,11 @@ def _note_labels(config: Config, workspace: Workspace, total: int) -> None:
             f"{count} of the {total} recordings have labels, which only name and score the steps. "
             "To learn from them, set train.examples=all."
         )
-    if 0 < count < total:
-        for activity, history in list(histories.items())[:MOST_SENTENCES]:
-            if new := [n for n in history["label_next"] if n not in labelled.get(activity, ())]:
-                note(f"{activity}: most worth labelling next: {', '.join(new)}")
+    for activity, history in list(histories.items())[:MOST_SENTENCES]:
+        done = history["examples"] if count == total else labelled.get(activity, ())
+        new = [name for name in history["label_next"] if name not in done]
+        if new and (count < total or done):
+            note(f"{activity}: most worth labelling next: {', '.join(new)}")
 
 
 def _log_histories(workspace: Workspace, log: Log) -> None:

@@ -53,7 +53,7 @@ def _all_scores(job: Job, trained: Trained, device: str) -> list[FrameScores]:
     if not job.split.test:
         return trained.scores
     scores = dict(zip(job.training, trained.scores, strict=True))
-    with one_thread(), working_on(device):
+    with working_on(device), one_thread():
         scorer = load_method(trained.model.method).scorer(trained.model.weights, device)
         return [scores.get(n) or scorer(x) for n, x in enumerate(job.store.sequences())]
 
