@@ -7,15 +7,19 @@ import numpy as np
 import pytest
 
 from pipeline.config import DECODERS, Config
-from pipeline.data.config import Reading
+from pipeline.data.config import Labelling, Reading
 from pipeline.data.features.extraction import INDEX, Extraction, Source
+from pipeline.data.features.sampling import Sampling
 from pipeline.data.features.store import FeatureStore, write_store
 from pipeline.data.features.table import Columns
 from pipeline.data.features.unlabelled import read_unlabelled
+from pipeline.data.labels.fitting import paint
 from pipeline.data.labels.formats import activitynet, audacity, elan, frame_list, webvtt
-from pipeline.data.labels.formats.reader import read_annotations
-from pipeline.data.labels.labelled import Vocabulary, to_segments
+from pipeline.data.labels.formats.registry import read_annotations
+from pipeline.data.labels.labelled import Vocabulary
+from pipeline.data.labels.scales import place
 from pipeline.data.labels.step_names import read_names
+from pipeline.data.time_axis import TimeAxis
 from pipeline.localization.config import Tags
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Interval
@@ -83,7 +87,9 @@ def test_labels_survive_every_format(rng, tmp_path, file):
     vocabulary = Vocabulary(None)
     assert list(map(vocabulary.number, labels)) == [0, 1, 2, 3]
     (annotation,) = read_annotations(tmp_path / file)
-    assert to_segments(annotation, vocabulary, truth.frames, fps).rows() == truth.rows()
+    sampling = Sampling(truth.frames, clock=TimeAxis(fps))
+    placed = place(annotation, sampling, Labelling(label_unit="frames"))
+    assert paint(placed, sampling, vocabulary).labels.rows() == truth.rows()
 
 
 def signal(rng, frames, width):

@@ -14,7 +14,7 @@ from pipeline.data.features.extraction import Source, find_sources
 from pipeline.data.features.findings import Findings, Recording
 from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
-from pipeline.data.file_kinds import unread_form
+from pipeline.data.file_kinds import readable, unread_form
 from pipeline.data.labels.fitting import fit_labels
 from pipeline.data.labels.formats.annotation import Choice
 from pipeline.data.labels.labelled import Labelled, Vocabulary, read_mapping
@@ -153,7 +153,7 @@ def _settings_problems(layout: Layout, data: Data) -> list[str]:
 
 
 def _unread_notes(layout: Layout) -> list[str]:
-    names = [path.relative_to(layout.root).as_posix() for path in layout.ignored]
+    names = [readable(path.relative_to(layout.root).as_posix()) for path in layout.ignored]
     forms = {said: path.name for path in reversed(layout.ignored) if (said := unread_form(path))}
     notes = [f"not read: {some(names, 10)}"] * bool(names)
     return notes + [f"not read: {name} {said}" for said, name in forms.items()]
@@ -177,7 +177,7 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
     for name, files in track(layout.recordings.items(), "Reading"):
         videos = {path: sources[path] for path in files.values() if path in sources}
         if videos:
-            dataset.videos[name] = {path.stem: source.video for path, source in videos.items()}
+            dataset.videos[name] = {n: videos[p].video for n, p in files.items() if p in videos}
         extents = _extents(by_file[name])
         own = _Activity(files, extents, videos, config, stores / name, stamps / f"{name}.json")
         activities[name], found[name] = own, own.stamped() or own.read()

@@ -1,12 +1,12 @@
 """Tell from a file's name, and at need its first lines, what it holds."""
 
+import json
 import re
 from collections.abc import Collection
 from pathlib import Path
 
 from pipeline.data.rows import find_table
 from pipeline.data.text_layout import NUMBER, find_separator, split_line
-from pipeline.support.files import read_text
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 SUFFIXES = (".npy", ".npz", ".mat", *TEXT_SUFFIXES, ".parquet", ".xlsx", ".h5", ".hdf5", ".bvh")
@@ -38,6 +38,11 @@ UNREAD = {  # by the end of the name: what it is, and the cure
 }
 
 
+def readable(name: str) -> str:
+    """A file's name as text. Bytes that are not UTF-8 are taken for Latin-1."""
+    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+
+
 def without_tracker(stem: str) -> str:
     """The name of the video that a pose tracker's file was made from."""
     match = TRACKER.fullmatch(stem)
@@ -57,19 +62,21 @@ def is_label_file(path: Path) -> bool:
     return named or suffix in ONLY_LABELS
 
 
-def _small_text(path: Path) -> list[str] | None:
+def _top_lines(path: Path, size: int) -> list[str] | None:
+    """The filled lines within the first bytes of a text file."""
     if path.suffix.lower() not in TEXT_SUFFIXES or not path.is_file():
         return None
-    if path.stat().st_size > SMALL:
-        return None
-    return list(filter(str.strip, read_text(path, errors="replace").splitlines()))
+    with path.open("rb") as file:
+        top = file.read(size)
+    lines = top.decode(json.detect_encoding(top), "replace").splitlines()
+    return list(filter(str.strip, lines if len(top) < size or len(lines) < 2 else lines[:-1]))
 
 
 def holds_signals(path: Path) -> bool:
     """Whether a file with a name such as `names` or `mapping` is a recording all the same."""
-    if (lines := _small_text(path)) is None:
+    if (lines := _top_lines(path, SMALL)) is None:
         return path.suffix.lower() in SUFFIXES
-    cells = split_line(lines[-1], find_separator(lines[-1:])) if lines else []
+    cells = split_line(lines[-1][:1000], find_separator(lines[-1:])) if lines else []
     numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
     measured = len(numbers) > 2 or not all(cell.lstrip("-").isdigit() for cell in numbers)
     return measured and 2 * len(numbers) > len(cells)
@@ -77,15 +84,13 @@ def holds_signals(path: Path) -> bool:
 
 def describes_recordings(path: Path, stems: Collection[str]) -> bool:
     """Whether a file is a table of groups, or a list of recordings such as a test split."""
-    if path.suffix.lower() not in TEXT_SUFFIXES or not path.is_file():
+    if not (top := _top_lines(path, 1024)):
         return False
-    with path.open("rb") as file:
-        top = file.read(256).replace(b"\0", b"").decode("utf-8-sig", "ignore")
-    first = top.strip().partition("\n")[0].strip()
-    if Path(first[:200]).stem in stems and not NUMBER.fullmatch(first):
+    if Path(top[0].strip()).stem in stems and not NUMBER.fullmatch(top[0].strip()):
         return True
-    if "group" not in top.lower() or not (lines := _small_text(path)):
+    if "group" not in "".join(top).lower():
         return False
+    lines = _top_lines(path, SMALL) or []
     names = ("recording", "clip", "video", "videoid", "filename", "file", "trial", "name")
     rows = find_table(lines, {"recording": names, "group": ("group",)}, "group") or {}
     recordings = [row.get("recording") for row in rows.values()]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pipeline.data.file_kinds import (
     SUFFIXES,
-    TEXT_SUFFIXES,
     VIDEO_SUFFIXES,
     describes_recordings,
     holds_signals,
     is_label_file,
+    readable,
     unread_form,
     without_tracker,
 )
@@ -19,8 +19,6 @@ from pipeline.data.result_tables import TABLES
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE
 from pipeline.support.output import written_files
-
-__all__ = ["SUFFIXES", "TEXT_SUFFIXES", "VIDEO_SUFFIXES"]
 
 LABEL_FOLDERS = ("groundtruth", "ground_truth", "labels", "annotations")
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mlruns", "mlartifacts", "__pycache__")
@@ -69,13 +67,13 @@ def breakfast_activity(recording: str) -> str | None:
 def label_files_in(path: Path, activity: str | None = None, depth: int = 0) -> list[LabelFile]:
     """One file, or the files of a label folder, which may have a subfolder per activity."""
     if not path.is_dir():
-        return [LabelFile(path, activity)]
+        return [LabelFile(path, activity and readable(activity))]
     found = []
     for entry in entries(path) if depth < LABEL_DEPTH else ():
         if entry.is_dir():
             found += label_files_in(entry, activity or entry.name, depth + 1)
         elif entry.suffix.lower() not in (*VIDEO_SUFFIXES, ".pfsx"):  # ELAN's preferences
-            found += [LabelFile(entry, activity)] * (entry.stem.lower() != "readme")
+            found += label_files_in(entry, activity) * (entry.stem.lower() != "readme")
     return found
 
 
@@ -139,16 +137,16 @@ def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
     """Trackers save a recording in several files, of which the filtered one is taken."""
     alike = defaultdict(list)
     for path in paths:
-        alike[without_tracker(path.stem)].append(path)
+        alike[without_tracker(readable(path.stem))].append(path)
     named: dict[str, Path] = {}
     for name, twins in alike.items():
-        runs = {path.stem.removesuffix("_filtered") for path in twins}
+        runs = {readable(path.stem).removesuffix("_filtered") for path in twins}
         if len(runs) == 1 and name not in runs:
             twins.sort(key=lambda path: not path.stem.endswith("_filtered"))
             layout.ignored += twins[1:]
             del twins[1:]
         for path in twins:
-            twin = named.setdefault(name if len(twins) == 1 else path.stem, path)
+            twin = named.setdefault(name if len(twins) == 1 else readable(path.stem), path)
             if twin != path:
                 layout.problems.append(
                     f"{twin} and {path} name the same recording; remove or rename one"
@@ -159,7 +157,7 @@ def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
     return dict(sorted(named.items()))
 
 
-def _add_labels(layout: Layout, labels: str | None) -> None:
+def _add_labels(layout: Layout, labels: str | None, mappings: list[Path]) -> None:
     """`data.labels` stands in for the labels that the folder holds."""
     if labels:
         given = Path(labels)
@@ -170,6 +168,11 @@ def _add_labels(layout: Layout, labels: str | None) -> None:
     layout.label_files = [
         file for file in layout.label_files if file.path.stem in names or not is_mapping(file.path)
     ]
+    labelling = {file.path for file in layout.label_files if is_mapping(file.path)}
+    mappings = [path for path in mappings if path not in labelling]
+    layout.label_files = [file for file in layout.label_files if file.path not in mappings]
+    layout.mapping = next(iter(mappings), None)
+    layout.own_mappings = {own.parent.name: own for own in mappings if own.parent != layout.root}
 
 
 def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
@@ -202,16 +205,8 @@ def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
 
     for activity, paths in sorted(by_activity.items()):
         if own := [path for path in paths if not elsewhere or path.resolve() != elsewhere]:
-            layout.recordings[activity] = _by_name(own, layout)
-    nested = (path for path in mappings if path.parent != root)
-    layout.own_mappings = {path.parent.name: path for path in nested}
-    _add_labels(layout, labels)
-    layout.problems += [
-        f"{path}: its name is not valid UTF-8; rename it"
-        for activity, files in layout.recordings.items()
-        for name, path in files.items()
-        if re.search("[\ud800-\udfff]", activity + name)
-    ]
+            layout.recordings[readable(activity)] = _by_name(own, layout)
+    _add_labels(layout, labels, mappings)
     return layout
 
 

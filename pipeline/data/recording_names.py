@@ -6,7 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PureWindowsPath
 
-from pipeline.data.file_kinds import LABEL_SUFFIXES, SUFFIXES, VIDEO_SUFFIXES, without_tracker
+from pipeline.data.file_kinds import (
+    LABEL_SUFFIXES,
+    SUFFIXES,
+    VIDEO_SUFFIXES,
+    readable,
+    without_tracker,
+)
 
 # What the tables of detectors, annotators and benchmarks call their column of names.
 RECORDING_COLUMN = ("recording", "clip", "video", "videoid", "observationid", "filename", "file")
@@ -22,7 +28,7 @@ ROLE_WORDS = re.compile(
 def _parts(name: str, bare: bool) -> tuple[str, ...]:
     """Its folders and stem, without letter case, file suffix or ActivityNet's `v_`."""
     # macOS writes an accent apart from its letter. This kind of path takes either slash.
-    path = PureWindowsPath(unicodedata.normalize("NFC", name))
+    path = PureWindowsPath(unicodedata.normalize("NFC", readable(name)))
     stem = path.stem if path.suffix.lower() in FILE_SUFFIXES else path.name
     stem = without_tracker(stem).casefold().removeprefix("v_")
     folders = (part.casefold() for part in path.parent.parts)

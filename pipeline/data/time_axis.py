@@ -52,7 +52,7 @@ class TimeAxis:
         """When these frames begin."""
         starts, times = self._stretches
         own = np.searchsorted(starts[1:-1], frames, side="right")
-        return np.minimum(times[own] + (frames - starts[own]) / self.fps, times[own + 1])
+        return np.minimum(times[own] + np.subtract(frames, starts[own]) / self.fps, times[own + 1])
 
     def stop_seconds(self, stops: ArrayLike) -> Floats:
         """When the segments with these stops end: before a pause, not after it."""
@@ -68,7 +68,8 @@ class TimeAxis:
         """The nearest boundary between frames. A time within a pause gives the frame after it."""
         starts, times = self._stretches
         own = np.searchsorted(times[1:-1], seconds, side="right")
-        positions = np.minimum(starts[own] + (seconds - times[own]) * self.fps, starts[own + 1])
+        elapsed = np.subtract(seconds, times[own])
+        positions = np.minimum(starts[own] + elapsed * self.fps, starts[own + 1])
         return np.clip(positions, -(2**53), 2**53).round().astype(np.int64)
 
     def at_rate(self, fps: float) -> Self:

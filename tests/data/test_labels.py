@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pympi
 import pytest
 from helpers import shell, write_data
-from test_reading import read
+from reading import read
 
 SPANS = [(0, 30, "take cup"), (30, 75, "pour"), (75, 120, "stir")]
 FRAMES = [label for start, stop, label in SPANS for _ in range(start, stop)]
@@ -14,7 +15,8 @@ FRAMES = [label for start, stop, label in SPANS for _ in range(start, stop)]
 
 def rows(pattern, header=""):
     return header + "".join(
-        pattern.format(a=a, b=b, first=a + 1, s=a / 10, e=b / 10, x=x) + "\n" for a, b, x in SPANS
+        pattern.format(a=a, b=b, first=a + 1, d=b - a, s=a / 10, e=b / 10, x=x) + "\n"
+        for a, b, x in SPANS
     )
 
 
@@ -26,7 +28,61 @@ def elan(path):
     document.to_file(path)
 
 
+def praat(form):
+    def write(path):
+        document = pympi.Praat.TextGrid(xmax=12)
+        document.add_tier("notes", "TextTier")
+        tier = document.add_tier("work")
+        for start, stop, label in SPANS:
+            tier.add_interval(start / 10, stop / 10, label)
+        document.to_file(path, mode=form)
+
+    return write
+
+
+def label_studio(kind, value):
+    results = [{"from_name": "x", "value": value(a, b) | {kind: [x]}} for a, b, x in SPANS]
+    task = {
+        "data": {"video": "/data/upload/3/0a1b2c3d-r0.mp4"},
+        "annotations": [{"result": results}],
+    }
+    return json.dumps([task])
+
+
+OLD_BORIS = (
+    "Observation id,day 1,,,,\n,,,,,\nMedia file(s),,,,,\nPlayer #1,C:\\films\\r0.mp4,,,,\n"
+    "Time offset (s),100.0,,,,\n,,,,,\nTime,Media file path,FPS,Subject,Behavior,Status\n"
+) + "".join(
+    f"{100 + time / 10:.3f},C:\\films\\r0.mp4,10,,{label},{status}\n"
+    for start, stop, label in SPANS
+    for time, status in [(start, "START"), (start + 1, "POINT"), (stop, "STOP")]
+)
+ONE_HOT = pd.get_dummies(FRAMES, dtype=int)
 FORMS = {
+    "events.csv": OLD_BORIS,
+    "r0.TextGrid": praat("normal"),
+    "r0.textgrid": praat("short"),
+    "audio.json": label_studio("labels", lambda a, b: {"start": a / 10, "end": b / 10}),
+    "video.json": label_studio(
+        "timelinelabels", lambda a, b: {"ranges": [{"start": a + 1, "end": b}]}
+    ),
+    "r0_gt.csv": ONE_HOT.to_csv(),
+    "r0_labels.csv": ONE_HOT.to_csv(index=False),
+    "r0.xlsx": pd.DataFrame(SPANS, columns=["From", "To", "Activity"]).to_excel,
+    "r0-steps.csv": rows("00:{s:04.1f};00:{e:04.1f};{x}", "from;to;what\n"),
+    "r0.events.tsv": "onset\tduration\ttrial_type\n0\t3\ttake cup\n3\t4.5\tpour\n7.5\t4.5\tstir\n",
+    "videos.csv": rows("r0.mp4,{a}00,{b}00,{x}", "video,start_ms,end_ms,label\n"),
+    "r0_annotation.csv": rows("{first},{b},{x}", "first_frame,last_frame,label\n"),
+    "r0 segments.csv": rows("{a},{b},{x}"),
+    "r0_phases.csv": rows("{s},{x}", "time,phase\n"),
+    "r0_gt.txt": "".join(f"{n + 1} {label}\n" for n, label in enumerate(FRAMES)),
+    "r0_export.csv": rows(
+        "r0,{a},{b},7,{x},{s},{e}", "recording,start,stop,step,name,start_seconds,stop_seconds\n"
+    ),
+    "r0_elan.txt": rows("work\tann\t{a}00\t{b}00\t{d}00\t{x}\nother\tann\t0\t10\t10\tx").replace(
+        "work", "steps"
+    ),
+    "r0_behavior.txt": "frame\tlabel\n" + "".join(f"{n}\t{FRAMES[n]}\n" for n in range(0, 120, 5)),
     "r0": "\n".join(FRAMES),
     "r0.txt": ("\r\n".join(FRAMES) + "\r\n\r\n").encode("utf-8-sig"),
     "R0.TXT": "\n".join(label.upper() if n % 7 == 3 else label for n, label in enumerate(FRAMES)),
@@ -85,6 +141,66 @@ def test_every_format_gives_the_same_frames(root, name):
 def test_labels_that_resemble_a_header(root):
     frames = ["step 0"] + ["action"] * 59 + ["step 1"] * 60
     assert frames_of(labelled(root, "r0", "\n".join(frames))) == frames
+
+
+def test_an_audacity_label_called_action_is_no_header(root):
+    dataset = labelled(root, "r0.txt", "0.0\t0.4\taction\n0.4\t12.0\tlabel\n", fps=10)
+    assert frames_of(dataset) == ["action"] * 4 + ["label"] * 116
+
+
+def test_the_tail_of_a_table_is_background_but_not_marked(root):
+    dataset = labelled(root, "r0.csv", "start,stop,label\n0,30,a\n30,40,background\n40,50,?\n")
+    assert frames_of(dataset) == ["a"] * 30 + [None] * 90
+    assert dataset.truth["data"].marks("r0").tolist() == [True] * 40 + [False] * 80
+
+
+@pytest.mark.parametrize("content", ["time,label\n1.0,a\n5.5,b\n", "1.0\t1.0\ta\n5.5\t5.5\tb\n"])
+def test_a_point_marks_one_frame(root, content):
+    truth = labelled(root, "r0.txt", content, fps=10).truth["data"]
+    assert np.flatnonzero(truth.marks("r0")).tolist() == [10, 55]
+    assert truth.recordings["r0"].to_frames()[[10, 55]].tolist() == [0, 1]
+
+
+def test_a_list_begins_at_its_first_frame_number(root):
+    content = "frame,label\n" + "".join(f"{n},{FRAMES[n]}\n" for n in range(20, 120))
+    assert frames_of(labelled(root, "r0.csv", content)) == [None] * 20 + FRAMES[20:]
+
+
+def test_whole_numbers_that_may_be_either_unit_are_asked_about(root):
+    content = "start,stop,label\n1,2,a\n2,4,b\n"
+    assert "data.label_unit" in labelled(root, "r0.csv", content, fps=10).problems[0]
+    assert frames_of(read(root, fps=10, label_unit="s"))[10:41] == [*"a" * 10, *"b" * 20, None]
+    assert frames_of(read(root, fps=10, label_unit="frames"))[:5] == [None, *"abb", None]
+
+
+def test_the_advice_on_labels_at_another_rate_works(root):
+    problem = labelled(root, "r0", "\n".join(FRAMES[::5]), fps=10).problems[0]
+    assert "data.label_fps" in problem
+    assert frames_of(read(root, fps=10, label_fps=2)) == FRAMES
+
+
+@pytest.mark.parametrize(
+    ("clock", "zero"),
+    [(500, 500), (500, 0), (1.7e9, 1.7e9), (1.7e9, 0), (1.7e9, "2023-11-14T22:13:")],
+)
+def test_labels_on_the_recordings_clock_or_from_its_start(root, clock, zero):
+    table = pd.DataFrame(np.load(root / "r0.npy"), columns=[*"abcd"])
+    table.assign(time=clock + np.arange(120) / 10).to_csv(root / "r0.csv", index=False)
+    (root / "r0.npy").unlink()
+
+    def at(frame):
+        return f"{zero}{20 + frame / 10}" if isinstance(zero, str) else zero + frame / 10
+
+    content = "start_time,end_time,label\n" + "".join(f"{at(a)},{at(b)},{x}\n" for a, b, x in SPANS)
+    assert frames_of(labelled(root, "r0.csv", content)) == FRAMES
+
+
+def test_labels_follow_the_frame_numbers_of_the_features(root):
+    table = pd.DataFrame(np.load(root / "r0.npy"), columns=[*"abcd"])
+    table.assign(frame=1000 + 5 * np.arange(120)).to_csv(root / "r0.csv", index=False)
+    (root / "r0.npy").unlink()
+    spans = "".join(f"{1000 + 5 * a},{1000 + 5 * b},{x}\n" for a, b, x in SPANS)
+    assert frames_of(labelled(root, "r0.csv", f"start,stop,label\n{spans}")) == FRAMES
 
 
 def test_seconds_need_a_rate(root):

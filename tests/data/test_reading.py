@@ -7,25 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import clear_recordings, write_data
+from reading import read
 from scipy.io import savemat
 
-from pipeline.config import Config
-from pipeline.data.dataset import read_dataset
 from pipeline.data.features.windows import window_statistics
-from pipeline.data.layout import find_layout
 
 FEATURES, TRUTHS = clear_recordings(count=3)
 NAMES = [f"f{n}" for n in range(8)]
-
-
-def read(root, **settings):
-    config = Config().updated({f"data.{key}": value for key, value in settings.items()})
-    return read_dataset(
-        find_layout(root, config.data.mapping),
-        config,
-        root.parent / "stores",
-        root.parent / "stamps",
-    )
 
 
 def table(x):
@@ -266,14 +254,16 @@ def test_the_ms_tcn_layout_and_breakfast_activities(tmp_path):
 
 def test_text_is_parsed_once_and_again_when_it_changes(tmp_path):
     root = write(tmp_path / "data", "header.csv")
-    stored = read(root).stores["data"].folder / "features.bin"
+    stored = read(root, tmp_path).stores["data"].folder / "features.bin"
     written = stored.stat().st_mtime_ns
-    read(root)
+    read(root, tmp_path)
     assert stored.stat().st_mtime_ns == written
     stored.write_bytes(stored.read_bytes()[:100])
-    assert read(root).stores["data"].is_whole()
+    assert read(root, tmp_path).stores["data"].is_whole()
     table(FEATURES[0] + 1).to_csv(root / "r0.csv", index=False)
-    np.testing.assert_allclose(read(root).stores["data"].sequences()[0], FEATURES[0] + 1, atol=1e-6)
+    np.testing.assert_allclose(
+        read(root, tmp_path).stores["data"].sequences()[0], FEATURES[0] + 1, atol=1e-6
+    )
 
 
 def test_windowed_statistics_reproduce_the_hapt_features(shared):

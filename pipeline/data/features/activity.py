@@ -19,7 +19,7 @@ from pipeline.data.features.signals import Signal
 from pipeline.data.features.store import write_store
 from pipeline.data.features.table import Array, Columns
 from pipeline.data.features.windows import window_width
-from pipeline.data.file_kinds import SUFFIXES, TEXT_SUFFIXES
+from pipeline.data.file_kinds import SUFFIXES, TEXT_SUFFIXES, readable
 from pipeline.segments import Floats, Segments
 from pipeline.support.errors import UserError, reading, some
 from pipeline.support.files import scratch_in
@@ -52,7 +52,7 @@ def _named(parsed: Mapping[str, list[Signal]]) -> Iterator[tuple[str, str, Signa
         alone = all(uses[s.part] == 1 and not s.part.replace("_", "").isdigit() for s in signals)
         for signal in signals:
             own = signal.part if alone else f"{file}_{signal.part}"
-            yield own if signal.part else file, file, signal
+            yield readable(own if signal.part else file), file, signal
 
 
 def read_activity(
@@ -80,14 +80,15 @@ def read_activity(
         )
         findings.problems += [str(result) for result in results if isinstance(result, UserError)]
         parsed = {name: r for name, r in zip(files, results, strict=True) if isinstance(r, list)}
-        signals, paths = {}, {}
+        signals: dict[str, Signal] = {}
+        paths: dict[str, Path] = {}
         for name, file, signal in _named(parsed):
             if name in signals:
                 both = f"{paths[name]} and {files[file]}"
                 findings.problems.append(f"{both} both hold a recording {name}; rename one")
             signals[name], paths[name] = signal, files[file]
         clues = [Clues(str(paths[n]), own, extents.get(n, ())) for n, own in signals.items()]
-        width = expected and expected.width // (window_width(data.window) if data.window else 1)
+        width = expected.width // window_width(data.window) if expected else None
         try:
             axes = orient(clues, data.frames_in, width)
         except UserError as error:

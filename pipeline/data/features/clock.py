@@ -157,8 +157,10 @@ def in_order(ticks: Ticks) -> tuple[Ticks, Ints] | None:
     steps, usual = np.diff(values[rows]), _usual_step(values)
     rows = rows[np.argsort(values[rows], kind="stable")]
     # Where two stretches cover the same time, sorting would shuffle them into one another.
-    crowded = np.sum(np.diff(values[rows]) < 0.75 * usual) - np.sum(np.abs(steps) < 0.75 * usual)
-    if crowded > 5 and (steps < -5 * usual).any() and runs_one_way(values):
+    before, after = (
+        np.count_nonzero(own < 0.75 * usual) for own in (abs(steps), np.diff(values[rows]))
+    )
+    if after - before > 5 and (steps < -5 * usual).any() and runs_one_way(values):
         return None
     return replace(ticks, values=values[rows]), rows
 

@@ -7,17 +7,18 @@ from pipeline.data.features.table import Column, Table
 from pipeline.support.errors import UserError, some
 
 # The patterns match whole names, as `words` writes them.
-_NUMBERED = r"( ?(id|idx|index|no|nr|num|number|name|code|count|counter))?"
+_NUMBERED = r"( ?(id|idx|index|no|nr|num|number|name|code))?"
+_COUNTED = rf"({_NUMBERED}| ?count(er)?)"
 _UNIT = r"( ?([mµμun]?s(ecs?)?|(milli|micro|nano)?(s|seconds?)|min|minutes))?"
 PLAIN_TIME = re.compile(
     rf"(t|times?|time ?stamps?|ts|date ?time|date|clock|secs?|seconds|millis|micros|ms){_UNIT}"
     r"|zeit|temps|tiempo|tempo|tijd|czas|время|时间|時間"
 )
 SOME_TIME = re.compile(r"(.* )?(\w*time|\w*timestamps?|elapsed|epoch|unix|utc|seconds)( .*)?")
-FRAME = re.compile(rf"(video |image )?(frame|sample)s?{_NUMBERED}")
+FRAME = re.compile(rf"(video |image )?(frame|sample)s?{_COUNTED}")
 SUBFRAME = re.compile(rf"sub ?(frame|sample){_NUMBERED}")
 COUNTER = re.compile(
-    rf"|unnamed \d+|level \d|(index|idx|row|line|n|no|nr|id|count|ticks?|seq|packet){_NUMBERED}"
+    rf"|unnamed \d+|level \d|(index|idx|row|line|n|no|nr|id|count|ticks?|seq|packet){_COUNTED}"
     r"|.*(counter| index| idx| seq| cnt)|cnt|sequence (no|nr|num|number)"
 )
 RECORDING = re.compile(
@@ -28,15 +29,15 @@ ANIMAL = re.compile(rf"(track|individual|animal|person|instance|identity){_NUMBE
 PART = re.compile(
     rf"(landmark|joint|node|keypoint|body ?part|marker|sensor|device|channel|hand){_NUMBERED}"
 )
-OTHER_ID = re.compile(r".+ (id|idx|index)")
+OTHER_ID = re.compile(r".+ (id|idx)")
 LABEL = re.compile(
     r"(\w+ )?(labels?|class(es)?|step|activit(y|ies)|actions?|behaviou?rs?|targets?|phase|gesture|"
     r"stage|annotations?|truth|gt|category|syllable|motif|cluster|task|exercise|event)"
     rf"{_NUMBERED}|(labels?|gt) .+|state|y true|groundtruth"
 )
 QUANTITY = re.compile(
-    r"(.* )?(dist\w*|depth|alt\w*|height|pos\w*|odo\w*|steps|temp\w*|angle|speed|level|volume|"
-    r"energy|weight|mass|pressure|wear|length|[xyz])( .*)?"
+    r"(.* )?(dist\w*|depth|alt\w*|height|pos\w*|odo\w*|steps|step ?count\w*|temp\w*|"
+    r"angle|speed|level|volume|energy|weight|mass|pressure|wear|length|[xyz])( .*)?"
 )
 
 

@@ -48,7 +48,7 @@ class Findings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         recordings = {name: Recording.from_json(own) for name, own in stored["recordings"].items()}
-        return cls(**(stored | {"recordings": recordings}))
+        return cls(recordings, stored["leaks"], stored["notes"], stored["problems"])
 
 
 class Remarks:

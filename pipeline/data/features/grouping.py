@@ -1,6 +1,7 @@
 """Tables whose rows are not one recording's frames: many recordings, or many rows a frame."""
 
 import re
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from pipeline.data.features.column_names import (
 )
 from pipeline.data.features.roles import Roles
 from pipeline.data.features.table import Column, Table, check_shape
+from pipeline.data.file_kinds import SUFFIXES, VIDEO_SUFFIXES
 from pipeline.segments import Floats, Ints
 from pipeline.support.errors import UserError, some
 
+FILES = (*SUFFIXES, *VIDEO_SUFFIXES)
 SHORTEST = 5  # rows that recordings have on average, at least
 PAUSE = 10  # usual steps of the clock
 
@@ -70,6 +73,15 @@ def _parts_recordings(column: Column, reason: str, axis: Floats | None) -> bool:
     return bool(((steps < 0) | paused)[changes].all())
 
 
+def _stem(cell: str) -> str:
+    return PureWindowsPath(cell).stem if cell.lower().endswith(FILES) else cell
+
+
+def _file_name(cells: list[str]) -> str:
+    """A recording's name becomes that of its result files."""
+    return re.sub(r'^\.|[\\/:*?"<>|\x00-\x1f]', "_", "_".join(cells)[-120:]) or "_"
+
+
 def split_recordings(table: Table, roles: Roles, data: Reading) -> dict[str, Ints | slice]:
     """The rows of each recording by its id, which is empty for a table of one."""
     if data.split_by and data.split_by[0].lower() == "none":
@@ -88,10 +100,9 @@ def split_recordings(table: Table, roles: Roles, data: Reading) -> dict[str, Int
             cells = own
             break
     rows = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-    # An id becomes a file's name, and may have been a path.
-    names = [
-        re.sub(r'^\.|[\\/:*?"<>|\x00-\x1f]', "_", "_".join(own))[-120:] or "_" for own in cells
-    ]
+    names = [_file_name(list(map(_stem, own))) for own in cells]
+    if len(set(names)) < len(names):  # files of one name in different folders
+        names = list(map(_file_name, cells))
     if len({name.casefold() for name in names}) < len(names):
         raise UserError(f"has ids that differ only in case or punctuation ({some(sorted(names))})")
     return dict(zip(names, rows, strict=True))

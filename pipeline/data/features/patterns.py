@@ -44,7 +44,7 @@ def matching(patterns: Sequence[str], names: Sequence[str], positions: bool = Tr
 
 def stated_columns(patterns: Sequence[str], names: Sequence[str], usual: Iterable[int]) -> set[int]:
     """What data.columns chooses. With only exclusions (`-name`), it is `usual` without them."""
-    chosen, excluded = set(), set()
+    chosen, excluded = set[int](), set[int]()
     for pattern in patterns:
         excludes = pattern.startswith(("-", "!")) and pattern not in names
         if not (found := matching([pattern[excludes:]], names)):

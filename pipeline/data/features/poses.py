@@ -57,7 +57,7 @@ def drop_unsure_points(signal: Signal, threshold: float, tracked: bool) -> Signa
             tracked, left_out[names[at]] = True, "a tracker's confidence"
             if (lost := np.flatnonzero(values[:, at] < threshold)).size:
                 values = values if values.dtype.kind == "f" else values.astype(np.float64)
-                values[np.ix_(lost, coordinates)] = np.nan
+                values[lost[:, None], coordinates] = np.nan
                 unsure += len(lost)
     for name in filter(lambda name: CONFIDENCE.fullmatch(words(name)), names):
         left_out[name] = "a tracker's confidence"

@@ -51,7 +51,7 @@ class Preparer:
     ) -> None:
         """The signals' time axes are known. `leaks` names the columns that repeat the labels."""
         self._data, self._expected = data, expected
-        self._per_column = window_width(data.window) if data.window else 1
+        self._per_column = window_width(data.window)
         rates = [rate for signal in signals if (rate := _stated_rate(signal))]
         # data.fps corrects the files' rate, unless they differ and it says where they should meet.
         self._own_rates = bool(rates) and _differ(min(rates), max(rates))
@@ -108,7 +108,7 @@ class Preparer:
         gaps = 0
         if self._plan.get("egocentric"):
             frames = frames.astype(np.float64)
-            absent = ~np.isfinite(frames).any(axis=0)
+            absent = np.isfinite(frames).sum(axis=0) == 0
             gaps = cleaning.fill_gaps(frames)
             frames = poses.egocentric(frames, self._selection.names or [], absent)
         elif not self._expected and self._first and (offsets := cleaning.find_offsets(frames)):

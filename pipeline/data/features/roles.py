@@ -49,7 +49,18 @@ def _holds_categories(values: NDArray[Any]) -> bool:
     """Whole numbers that stay the same for a while, as labels and ids do."""
     known = values[np.isfinite(values)]
     changes = np.count_nonzero(known[1:] != known[:-1])
-    return _whole(values) and (changes <= len(known) / 3 or len(np.unique(known)) <= 20)
+    return _whole(values) and bool(changes <= len(known) / 3 or len(np.unique(known)) <= 20)
+
+
+def _never_rests(values: NDArray[Any]) -> bool:
+    """Whether nearly every row is further on, which a count of events or a UV index is not."""
+    steps = np.diff(values.astype(np.float64))
+    steps = steps[np.isfinite(steps)]
+    return bool(max(np.sum(steps > 0), np.sum(steps < 0)) >= 0.8 * len(steps))
+
+
+def _is_shuffled(values: NDArray[Any]) -> bool:
+    return len(np.unique(values)) == len(values) and is_clock(np.sort(values))
 
 
 def _counts_rows(column: Column) -> bool:
@@ -110,17 +121,17 @@ def _find_time(table: Table, data: Reading, roles: Roles) -> None:
 def _reason(column: Column, table: Table) -> str | None:
     """Why a named column of numbers is no feature."""
     values = column.values
-    if is_named(column, FRAME) and _whole(values) and runs_one_way(values.astype(float)):
+    counts = is_named(column, FRAME, COUNTER) and not is_named(column, QUANTITY) and _whole(values)
+    numbers_frames = counts and is_named(column, FRAME)
+    if numbers_frames and (runs_one_way(values.astype(float)) or _is_shuffled(values)):
         return "frame numbers"
-    if is_named(column, SUBFRAME, FRAME) and _whole(values):
+    if is_named(column, SUBFRAME) and _whole(values):
         return "a counter"
     if is_named(column, RECORDING, STRETCH, ANIMAL, PART) and _whole(values):
         few = _holds_categories(values) or len(np.unique(values)) <= len(values) / 3
         if few and not column.unit and not (is_named(column, PART) and _varies_freely(values)):
             return "an id"
-    if is_named(column, COUNTER) and _whole(values) and runs_one_way(values.astype(float)):
-        return "a counter"
-    if _counts_rows(column):
+    if (counts and (_never_rests(values) or not column.name)) or _counts_rows(column):
         return "a counter"
     is_y = column.name == "y" and all(other.name.lower() != "x" for other in table.columns)
     if (is_y or is_named(column, LABEL)) and not column.unit and _holds_categories(values):

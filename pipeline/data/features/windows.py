@@ -9,9 +9,9 @@ POWER_FLOOR = 1e-4
 VALUES_AT_ONCE = 2**22
 
 
-def window_width(window: int) -> int:
+def window_width(window: int | None) -> int:
     """Features per channel: the mean and the bands."""
-    return window.bit_length() - 1
+    return window.bit_length() - 1 if window else 1
 
 
 def window_statistics(signals: Floats, window: int, hop: int) -> Floats:

@@ -116,14 +116,3 @@ class Vocabulary:
         return Labelled(
             names, {r: Segments(s.stops, renumbered[s.values]) for r, s in recordings.items()}
         )
-
-
-def to_segments(annotation: Any, vocabulary: Vocabulary, frames: int, fps: float) -> Segments:
-    from pipeline.data.config import Labelling
-    from pipeline.data.features.sampling import Sampling
-    from pipeline.data.labels.fitting import paint
-    from pipeline.data.labels.scales import place
-    from pipeline.data.time_axis import TimeAxis
-
-    sampling = Sampling(frames, clock=TimeAxis(fps))
-    return paint(place(annotation, sampling, Labelling()), sampling, vocabulary).labels

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline.data.file_kinds import readable
 from pipeline.data.labels.formats.annotation import Annotation, Choice
 from pipeline.data.labels.formats.registry import read_annotations, recording_name
 from pipeline.data.layout import LabelFile
@@ -68,7 +69,7 @@ def pair(found: list[Found], recordings: Mapping[str, Mapping[str, str]]) -> Pai
             recording = recordings[activities[0]][name]
             pairing.candidates[activities[0]].setdefault(recording, []).append(own)
         else:
-            strays.add(own.names[0])
+            strays.add(readable(own.names[0]))
     pairing.strays = sorted(strays)
     return pairing
 

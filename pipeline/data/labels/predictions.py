@@ -109,8 +109,8 @@ def read_pairs(
     as_predicted = replace(data, label_unit="auto", label_fps=None)
     vocabularies: dict[str, tuple[Vocabulary, Vocabulary]] = {}
     pairs: dict[str, dict[str, tuple[Segments, Segments]]] = defaultdict(dict)
-    for home, recordings in pairing.candidates.items():
-        for name, candidates in sorted(recordings.items()):
+    for home, by_name in pairing.candidates.items():
+        for name, candidates in sorted(by_name.items()):
             guess = closest(guesses[home][name], 0)
             # Recordings of different activities may share a name.
             own = [found for found in candidates if found.activity == home] or candidates

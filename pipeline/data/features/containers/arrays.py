@@ -56,7 +56,7 @@ def from_array(values: NDArray[Any], fps: float | None = None) -> Array | Table:
 
 def named_columns(arrays: dict[str, NDArray[Any]]) -> list[Column]:
     """Each array has a row per frame. A wider one gives the columns name.0, name.1…"""
-    columns = []
+    columns: list[Column] = []
     for name, array in arrays.items():
         flat = array.reshape(len(array), -1).T
         names = [name] if len(flat) == 1 else [f"{name}.{at}" for at in range(len(flat))]

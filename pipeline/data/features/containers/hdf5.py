@@ -68,7 +68,7 @@ def _sleap(found: dict[str, h5py.Dataset]) -> Table:
 
 def _pickled_names(stored: bytes) -> list[Any]:
     """The names, or tuples of them, in a pickled list. It is only scanned, never run."""
-    memo: dict[int, Any] = {}
+    memo: dict[Any, Any] = {}
     names: list[Any] = []
     tuples: list[tuple[Any, ...]] = []
     for code, argument, _ in pickletools.genops(bytes(stored)):

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from pipeline.data.labels.formats.annotation import STEP_TIER as STEP_TIER
 from pipeline.data.labels.formats.annotation import Annotation, Choice, Span, choose_tier
 from pipeline.support.errors import UserError
 
@@ -28,8 +27,8 @@ def _extents(document: Element) -> dict[str | None, tuple[float, float]]:
             families[tier, own.get("ANNOTATION_REF")].append(own.get("ANNOTATION_ID"))
     while ready := [key for key in families if key[1] in extents]:  # a generation at a time
         for key in ready:
-            (start, stop), children = extents[key[1]], families.pop(key)
-            edges = [start + (stop - start) * n / len(children) for n in range(len(children) + 1)]
+            (begin, end), children = extents[key[1]], families.pop(key)
+            edges = [begin + (end - begin) * n / len(children) for n in range(len(children) + 1)]
             extents |= zip(children, pairwise(edges), strict=True)
     return extents
 
