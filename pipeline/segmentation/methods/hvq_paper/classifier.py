@@ -35,6 +35,6 @@ def train_classifier(
 
     weight, bias = classifier.layers[0].parameters()
     with torch.no_grad():  # the first layer takes over the standardising
-        weight /= deviation[:, None]
-        bias -= mean @ weight
+        weight.div_(deviation[:, None])
+        bias.sub_(mean @ weight)
     return classifier
