@@ -5,7 +5,8 @@ python -m benchmarks.deviations DATA/hapt DATA/mad
 The labels say where to cut; the model never sees them. Each held-out recording is judged once as it
 is, and once with each kind of deviation. One label is cut from all recordings, to serve as the
 extra step. A report is right if it lies at the planted place. Every other report counts as wrong,
-although the recordings have deviations of their own.
+although the recordings have deviations of their own; "Precision, new" leaves out those that the
+untouched recording gets too.
 """
 
 import argparse
@@ -80,7 +81,7 @@ def plant(kind, truth, labels, withheld, rng):
     return Planted(kind, np.concatenate(blocks), [(bounds[at], bounds[at + 1]) for at in marked])
 
 
-def count(planted, found, tolerance, tally):
+def count(planted, found, untouched, tolerance, tally):
     there = [
         d
         for d in found
@@ -88,6 +89,9 @@ def count(planted, found, tolerance, tally):
     ]
     tally["reported"] += len(found)
     tally["right"] += len(there)
+    new = [d for d in found if (d.kind, d.step) not in untouched]
+    tally["new"] += len(new)
+    tally["new and right"] += sum(d in there for d in new)
     tally[planted.kind] += 1
     if planted.kind is None:
         tally["untouched flagged"] += bool(found)
@@ -122,7 +126,9 @@ def measure(folder, seed, from_labels=False):
             for kind in (None, *KINDS):
                 if planted := plant(kind, truths[at], labels, withheld, rng):
                     found = judge.of_new(visits(at, planted.frames))
-                    count(planted, found, np.median(lengths) / 2, tally)
+                    if kind is None:
+                        untouched = {(d.kind, d.step) for d in found}
+                    count(planted, found, untouched, np.median(lengths) / 2, tally)
     return tally
 
 
@@ -136,6 +142,7 @@ def main():
         "Steps from",
         "Planted",
         "Precision",
+        "Precision, new",
         "Recall",
         "Kind right",
         *KINDS,
@@ -149,6 +156,7 @@ def main():
             found = sum(tally[kind, "found"] for kind in KINDS)
             shares = [
                 (tally["right"], tally["reported"]),
+                (tally["new and right"], tally["new"]),
                 (found, planted),
                 (tally["named"], found),
                 *((tally[kind, "found"], tally[kind]) for kind in KINDS),

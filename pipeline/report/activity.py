@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -60,9 +61,11 @@ def _marks(name: str, study: Study) -> list[Content]:
     if recording.failed_checks:
         text = other_procedure_reason(recording.failed_checks)
         return [_span(axis, 0, recording.segments.frames) | {"text": text, "other": True}]
+    # Steps that are missing at the same place share a mark, since one would hide the other.
+    places = groupby(study.deviations[name], lambda found: (found.start, found.stop))
     return [
-        _span(axis, found.start, found.stop) | {"text": deviation_reason(found, study)}
-        for found in study.deviations[name]
+        _span(axis, *place) | {"text": ". ".join(deviation_reason(found, study) for found in own)}
+        for place, own in places
     ]
 
 

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pipeline.config import Config
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
-from pipeline.support.files import PRIVATE
+from pipeline.support.files import PRIVATE, digest, remove
 from pipeline.video.files import require_extra
 
 
@@ -22,15 +22,16 @@ def link_videos(activity: dict[str, Any], videos: Mapping[str, Path], home: Path
     The page gets shared, so none is absolute. A symbolic link goes on working when the folder is
     moved or served, and a relative path when it is moved together with videos close by.
     """
-    home = home.resolve()
+    # The activity's name may come from someone else's model, so it is no part of a path.
+    home, links = home.resolve(), Path(PRIVATE, "videos", digest(activity["name"])[:8])
+    remove(home / links)
     for recording in activity["recordings"]:
         if (video := videos.get(recording["name"])) is None:
             continue
         video = video.resolve()
-        link = Path(PRIVATE, "videos", activity["name"], recording["name"] + video.suffix)
+        link = links / (recording["name"] + video.suffix)
         with suppress(OSError):  # some file systems have no links
             (home / link).parent.mkdir(parents=True, exist_ok=True)
-            (home / link).unlink(missing_ok=True)
             (home / link).symlink_to(video)
         paths = [link]
         if home.parent != home.parent.parent and video.is_relative_to(home.parent):
