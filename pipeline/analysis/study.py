@@ -12,7 +12,7 @@ from pipeline.analysis.merging import merge_steps
 from pipeline.analysis.procedure import Procedure, describe_procedure
 from pipeline.analysis.visits import Visits
 from pipeline.data.time_axis import TimeAxis
-from pipeline.segments import Segments
+from pipeline.segments import NONE, Segments
 
 IN_FRAMES = TimeAxis(1)
 
@@ -27,7 +27,9 @@ class Recording:
 
     @property
     def mean_confidence(self) -> float:
-        return round(float(np.average(self.confidence, weights=self.segments.lengths)), 4)
+        """Over the frames that have a step."""
+        weights = self.segments.lengths * (self.segments.values != NONE)
+        return round(float(weights @ self.confidence / max(weights.sum(), 1)), 4)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ function describeTrust({ recordings, evaluation, conclusions }) {
     conclusions.map((sentence) => `${sentence} `),
     scores
       ? `On ${counted(evaluation.recordings, "labelled recording")}, ${Math.round(scores.mof)}% of the frames are right; cutting each into equal parts gets ${Math.round(equal.mof)}%. `
-      : "These steps were not scored against labels, so look at the typical segments. ",
+      : "These recordings were not scored against labels, so look at the typical segments. ",
     `Confidence, the model's own estimate from 0 to 1 that a segment has the right step, averages ${d3.mean(recordings, (recording) => recording.confidence).toFixed(2)}`,
     doubtful ? `, and is below 0.5 in ${counted(doubtful, "recording")}.` : ".",
   ]);

@@ -14,12 +14,13 @@ function showWarnings({ warnings, recordings }) {
 function showUnusual({ recordings, judged, unit }) {
   const odd = d3.sort(recordings.filter(oddness), (recording) => -oddness(recording));
   const reasons = ({ name, marks }) => [
-    marks.slice(0, 3).map(({ start, text }) => element("div", `${unit === "s" ? `At ${rounded(start)} s` : `At frame ${start}`}: ${text}`)),
+    marks.slice(0, 3).map(({ start, text, other }) => element("div", other ? text : `${unit === "s" ? `At ${rounded(start)} s` : `At frame ${start}`}: ${text}`)),
     marks.length > 3 && timeline.link(name, `and ${marks.length - 3} more`)];
   byId("unusual").replaceChildren(element("div", [
     element("p", judged || odd.length ? [element("b", `${odd.length} of ${counted(recordings.length, "recording")} `),
       odd.length === 1 ? "departs" : "depart", ` from ${content.againstTraining ? "the training recordings" : "the others"}`,
-      " by a missing, extra, repeated, misplaced or overlong step. What many recordings do is not counted."]
+      ". Missing, extra, repeated, misplaced and overlong steps count, unless many recordings share them. ",
+      "A mistake of the model's can look like one, so check each on its timeline."]
       : "There are too few recordings to say what is unusual."),
     odd.length > 0 && table(["Recording", "Where and why"], odd.map((recording) => [timeline.link(recording.name), reasons(recording)]), 8),
   ]));
