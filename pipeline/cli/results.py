@@ -72,39 +72,12 @@ def evaluate(
     Only the recordings that were predicted count.
     """
     config = Config().adjusted(parse_settings(settings or []), SCORING, "has no effect")
-    from pipeline.data.labels.predictions import read_pairs
-    from pipeline.segmentation.evaluation.metrics import overall
-    from pipeline.segmentation.evaluation.protocols import Case, describe, match_cases, score_case
-    from pipeline.segmentation.evaluation.results import CAVEAT, steps_recur
-    from pipeline.segmentation.evaluation.scoring import mean_of
+    from pipeline.commands.score import score_predictions
 
-    read, labelled = read_pairs(truth, predictions, config.data)
-    # A run numbers each activity's steps from 0. Elsewhere, a name is the same step everywhere.
-    by_activity = any((path / "run.json").exists() for path in (predictions, predictions.parent))
-    cases = {
-        activity: Case(
-            true.names,
-            [(activity if by_activity else "", name) for name in guessed.names],
-            true.recordings,
-            guessed.recordings,
-        )
-        for activity, (true, guessed) in read.items()
-    }
-    pairs = match_cases(cases, config.evaluate)
-    scored = {a: s for a in cases if (s := score_case(cases[a], pairs[a], config.evaluate))}
-    sentences = {"protocol": describe(config.evaluate)}
-    if steps_recur(own for case in cases.values() for own in case.truth.values()):
-        sentences["caveat"] = CAVEAT
-    total = mean_of([overall(scored.values())])
-    count = sum(result.recordings for result in scored.values())
+    summary = score_predictions(truth, predictions, config)
     if as_json:
-        activities = {
-            a: {"recordings": r.recordings, "frames": r.frames} | mean_of([r.scores])
-            for a, r in scored.items()
-        }
-        counts = {"scored_recordings": count, "labelled_recordings": labelled}
-        typer.echo(json.dumps({**total, **counts, **sentences, "activities": activities}, indent=2))
+        typer.echo(json.dumps(summary, indent=2))
     else:
-        rows = {activity: result.scores for activity, result in scored.items()}
-        title = f"Scores in percent on {count} of the {labelled} labelled recordings"
-        print_scores(title, [*rows.items(), ("overall", total)], sentences)
+        counts = f"{summary['scored_recordings']} of the {summary['labelled_recordings']}"
+        rows = [*summary["activities"].items(), ("overall", summary)]
+        print_scores(f"Scores in percent on {counts} labelled recordings", rows, summary)

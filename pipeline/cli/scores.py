@@ -21,6 +21,8 @@ def print_sentences(summary: Mapping[str, Any]) -> None:
 def print_scores(
     title: str, rows: Sequence[tuple[str, Mapping[str, float]]], summary: Mapping[str, Any]
 ) -> None:
-    keys = list(dict.fromkeys([*HEADLINE, *rows[0][1]]))
+    from pipeline.segmentation.evaluation.metrics import KEYS
+
+    keys = list(dict.fromkeys([*HEADLINE, *KEYS]))
     print_table(title, ["", *keys], ([name, *(own[key] for key in keys)] for name, own in rows))
     print_sentences(summary)

@@ -94,10 +94,11 @@ def plan_splits(
         else []
         for activity in recordings
     }
+    shared_matching = config.evaluate.matching != "recording"
     for activity, names in recordings.items():
         if len(test[activity]) == len(names):
             raise UserError(f"data.test names every recording of {activity}; leave some to train")
-        if activity in truths and not labelled[activity] and config.evaluate.matching == "activity":
+        if activity in truths and not labelled[activity] and shared_matching:
             raise UserError(
                 "data.test is scored with the training set's matching, but no other recording of "
                 f"{activity} has labels; label one, or set evaluate.matching=recording"

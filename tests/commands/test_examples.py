@@ -44,7 +44,7 @@ def relabel(recording, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_examples_teach_and_are_not_scored_and_other_labels_do_not_leak(run):
+def test_examples_teach_and_are_not_scored_and_other_labels_do_not_leak(hvq, run):
     write_data(Path("data"))
     for index in range(6):  # so that the steps' order is not the names'
         relabel(f"r{index}", "s0", "wash")
@@ -52,6 +52,7 @@ def test_examples_teach_and_are_not_scored_and_other_labels_do_not_leak(run):
     assert names() == ["s1", "s2", "wash"]
     assert scores()["mof"] > 95 and "no matching" in scores()["protocol"]
     assert set(pd.read_csv("out/recording_scores.csv").recording) == {"r0", "r2", "r3", "r5"}
+    assert "on 4 of the 6" in hvq("evaluate", "data", "out").stdout
 
     for recording in ("r0", "r2", "r3", "r5"):
         relabel(recording, "wash", "another")

@@ -1,0 +1,54 @@
+"""Score anyone's predictions against labels."""
+
+from pathlib import Path
+from typing import Any
+
+from pipeline.commands.finished_run import finished_workspace
+from pipeline.config import Config
+from pipeline.data.labels.predictions import read_pairs
+from pipeline.segmentation.evaluation.metrics import overall
+from pipeline.segmentation.evaluation.protocols import Case, describe, match_cases, score_case
+from pipeline.segmentation.evaluation.results import CAVEAT, steps_recur
+from pipeline.segmentation.evaluation.scoring import mean_of
+from pipeline.support.errors import UserError
+from pipeline.support.files import read_json
+
+
+def _examples(run: Path | None) -> set[str]:
+    workspace = finished_workspace(run) if run else None
+    matched = read_json(workspace / "matching.json") if workspace else {}
+    return {name for own in matched.values() for name in own.get("examples", [])}
+
+
+def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[str, Any]:
+    read, labelled = read_pairs(truth, predictions, config.data)
+    homes = predictions, *predictions.parents[:1]
+    run = next((home for home in homes if (home / "run.json").exists()), None)
+    examples, protocol = _examples(run), config.evaluate
+    cases = {
+        # A run numbers each activity's steps from 0. Elsewhere, a name is one step everywhere.
+        activity: Case(
+            true.names,
+            [(activity if run else "", name) for name in guessed.names],
+            true.recordings,
+            guessed.recordings,
+        ).only(sorted(kept))
+        for activity, (true, guessed) in read.items()
+        if (kept := true.recordings.keys() - examples)
+    }
+    pairs = match_cases(cases, protocol)
+    scored = {a: own for a in cases if (own := score_case(cases[a], pairs[a], protocol))}
+    if not scored:
+        raise UserError(f"{predictions} learned from all of these labels; score it on others")
+    summary: dict[str, Any] = mean_of([overall(scored.values())])
+    summary["scored_recordings"] = sum(own.recordings for own in scored.values())
+    summary |= {"labelled_recordings": labelled, "protocol": describe(protocol)}
+    if examples:
+        summary["supervision"] = f"Supervised: its {len(examples)} examples are left out."
+    if steps_recur(own for case in cases.values() for own in case.truth.values()):
+        summary["caveat"] = CAVEAT
+    summary["activities"] = {
+        activity: {"recordings": own.recordings, "frames": own.frames} | mean_of([own.scores])
+        for activity, own in scored.items()
+    }
+    return summary
