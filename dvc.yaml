@@ -2,9 +2,9 @@
 stages:
   download:
     cmd: python -m stages.download
-    params: [data.name, data.root]
+    always_changed: true  # it looks at the user's files itself, as DVC does not expand ~ in deps
+    params: [data.name, data.root, data.labels, extract.weights]
     deps:
-      - ${data.root}
       - pipeline/config.py
       - pipeline/data
       - pipeline/segmentation/decoding/config.py
@@ -49,8 +49,6 @@ stages:
       - data.label_fps
       - extract
     deps:
-      - ${data.root}
-      - ${data.labels}
       - output/source
       - pipeline/config.py
       - pipeline/data
@@ -293,14 +291,8 @@ stages:
     params: [data.groups]
     deps:
       - ${data.groups}
-      - output/dataset.json
-      - output/decoded
       - output/evaluation.json
-      - output/matching.json
       - output/models
-      - output/recipe.json
-      - output/trained
-      - output/truth.json
       - pipeline/analysis
       - pipeline/config.py
       - pipeline/data

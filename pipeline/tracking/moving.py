@@ -33,7 +33,8 @@ def follow_move(client: "MlflowClient", artifacts: Path) -> None:
     engine = create_engine(client.tracking_uri)
     with Session(engine) as session, session.begin():
         for number, (old, new) in moved.items():
-            session.get_one(SqlExperiment, number).artifact_location = new.as_uri()
+            experiments = session.query(SqlExperiment).filter_by(experiment_id=number)
+            experiments.update({"artifact_location": new.as_uri()})
             for table, column in ((SqlRun, "artifact_uri"), (SqlLoggedModel, "artifact_location")):
                 for row in session.query(table).filter_by(experiment_id=number):
                     there = path_of(getattr(row, column))

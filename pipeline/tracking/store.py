@@ -26,6 +26,7 @@ SQLITE = "sqlite:///"
 CONNECT_SECONDS = 8
 SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs what it raises
     # Its own limits add up to many minutes. A record that fails is tried again by the next command.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",

@@ -85,7 +85,7 @@ def log_summary(config: Config, workspace: Workspace, tracker: Tracker) -> None:
         dataset={
             "name": summary["data"],
             "digest": workspace.fingerprint("prepare"),
-            "source": str(Path(root).expanduser().resolve()) if root else config.data.name,
+            "source": str(Path(root).resolve()) if root else config.data.name,
         },
         models=[_model(folder) for folder in sorted((workspace / "models").iterdir())],
         stages=stages,

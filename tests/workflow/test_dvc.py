@@ -24,19 +24,24 @@ from pipeline.classify.demo import write_demo
 from pipeline.tracking.summaries import fetch_summary
 
 ALL = ["download", "prepare", "train", "decode", "match", "evaluate", "report"]
+ALL_REUSED = dict.fromkeys(ALL, "reused") | {"download": "ran", "report": "ran"}
 
 
 @pytest.fixture(scope="module")
 def project(checkout, tmp_path_factory):
     """The checkout after one run on a small folder outside it."""
     data = write_data(tmp_path_factory.mktemp("outside") / "data", steps=6, count=8)
-    assert ran(checkout, "exp", "run", "-S", f"data.root={data}") == ALL
+    assert ran(checkout, "exp", "run", "-S", f"data.root={data}") == ALL[1:]
     shell("git", "commit", "-qam", "own data", cwd=checkout)
     return checkout
 
 
-def ran(project, *arguments):
-    return re.findall(r"Running stage '(\w+)'", shell("dvc", *arguments, cwd=project))
+def ran(project, *arguments, **environment):
+    """The stages that ran, apart from the first, which always does."""
+    output = shell("dvc", *arguments, cwd=project, **environment)
+    first, *others = re.findall(r"Running stage '(\w+)'", output)
+    assert first == "download"
+    return others
 
 
 def runs(project, experiment, query=""):
@@ -83,8 +88,9 @@ def test_workers_rerun_nothing_and_the_summary_is_whole_all_the_same(project):
     assert ran(project, "exp", "run", "-S", "run.jobs=1") == ["report"]
     summary, first = runs(project, "hvq")
     assert summary.data.params == first.data.params | {"run.jobs": "1"}
-    assert stage_table(summary) == dict.fromkeys(ALL, "reused") | {"report": "ran"}
-    assert summary.data.metrics["seconds"] == summary.data.metrics["seconds/report"]
+    assert stage_table(summary) == ALL_REUSED
+    seconds = [value for key, value in summary.data.metrics.items() if key.startswith("seconds/")]
+    assert len(seconds) == 2 and summary.data.metrics["seconds"] == pytest.approx(sum(seconds))
     assert (
         summary.data.metrics["mof"]
         == json.loads((project / "metrics/scores.json").read_text())["mof"]
@@ -126,10 +132,10 @@ def test_pushed_results_are_pulled_into_a_clone_where_make_run_reruns_nothing(pr
     Path("clone/.venv").symlink_to(sys.prefix)
     output = shell("make", "-s", "-o", ".venv/pipeline-installed", "run", cwd="clone")
     assert shell("git", "diff", "--name-only", cwd="clone") == "dvc.lock\n"
-    assert re.findall(r"Running stage '(\w+)'", output) == ["report"]
+    assert re.findall(r"Running stage '(\w+)'", output) == ["download", "report"]
     assert "output/report.html" in output and "git add" not in output
     (summary,) = runs(tmp_path / "clone", "hvq")
-    assert stage_table(summary) == dict.fromkeys(ALL, "reused") | {"report": "ran"}
+    assert stage_table(summary) == ALL_REUSED
 
 
 def test_fifas_setting_and_code_do_not_retrain(project):
@@ -160,8 +166,20 @@ def test_a_failed_stage_is_marked_and_says_why(project):
     assert failed.info.run_name == "train" and "900" in failed.data.tags[DESCRIPTION]
 
 
-def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(project, hvq):
-    shell("dvc", "exp", "run", "--queue", "-S", "vq.codebooks=[3K,K],[12,6]", cwd=project)
+def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(
+    project, hvq, monkeypatch
+):
+    shell(
+        "dvc",
+        "exp",
+        "run",
+        "--queue",
+        "--name",
+        "sweep",
+        "-S",
+        "vq.codebooks=[3K,K],[12,6]",
+        cwd=project,
+    )
     before = {run.info.run_id for run in runs(project, "hvq-stages")}
     shell("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
     summaries = runs(project, "hvq")[:2]
@@ -181,6 +199,18 @@ def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(pr
         logged = artifacts(run) / "models/data/data"
         assert contents(logged).items() <= contents(Path("alone/models/data")).items()
         assert "model.safetensors" in contents(logged)
+    monkeypatch.chdir(project)
+    for references in (["sweep-*"], [run.info.run_id for run in summaries]):
+        table = hvq("compare", *references).stdout
+        assert "[3K,K]" in table and "[12,6]" in table
+
+
+def test_a_path_from_home_is_watched_for_edits(project, tmp_path):
+    write_data(tmp_path / "mine")
+    settings = "-Sdata.root='~/mine'", "-Svq.codebooks=null"
+    assert ran(project, "exp", "run", *settings, "prepare", HOME=str(tmp_path)) == ["prepare"]
+    np.save(tmp_path / "mine/r0.npy", np.load(tmp_path / "mine/r0.npy") + 1)
+    assert ran(project, "repro", "prepare", HOME=str(tmp_path)) == ["prepare"]
 
 
 def test_a_folder_of_videos_is_data_too(project, tmp_path):
@@ -191,7 +221,7 @@ def test_a_folder_of_videos_is_data_too(project, tmp_path):
         "data.steps=2",
     )
     options = [f"-S{setting}" for setting in (*settings, "vq.codebooks=null")]
-    assert ran(project, "exp", "run", *options) == ALL
+    assert ran(project, "exp", "run", *options) == ALL[1:]
     assert (project / "output/segments/red-disc-left/train_1.csv").read_text().count("\n") > 1
     link = ".hvq/videos/red-disc-left/train_1.mp4"
     assert link in (project / "output/report.html").read_text()
