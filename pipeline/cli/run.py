@@ -69,7 +69,10 @@ def predict(
     out: Out,
     settings: Settings = None,
 ) -> None:
-    """Label new recordings with a saved model, and judge them against its training set."""
+    """Label new recordings with a saved model.
+
+    They are judged against its training set too.
+    """
     from pipeline.commands.predict import predict_files
 
     study = predict_files(model, files, out, parse_settings(settings or []))

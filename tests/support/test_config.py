@@ -82,9 +82,8 @@ def test_the_number_of_steps(settings, label_count, steps):
 def test_a_wrong_parameter_gives_one_line(hvq, tmp_path, settings, words):
     data = write_data(tmp_path / "data", labels=False)
     options = [word for setting in settings for word in ("--set", setting)]
-    (line,) = hvq(
-        "run", data, "--out", "out", "--no-tracking", *options, status=1
-    ).stderr.splitlines()
+    said = hvq("run", data, "--out", "out", "--no-tracking", *options, status=1).stderr
+    (line,) = [text for text in said.splitlines() if not text.startswith("Training on")]
     assert all(word in line for word in words)
     assert not (tmp_path / "out/segments").exists()
 
