@@ -13,7 +13,7 @@ from pipeline.analysis.study import Recording, Study
 from pipeline.analysis.tables import GROUP_COLUMNS, group_rows
 from pipeline.data.time_axis import TimeAxis
 from pipeline.report.colours import colour
-from pipeline.segmentation.evaluation.matching import compare, match_steps
+from pipeline.segmentation.evaluation.matching import compare
 from pipeline.segments import Segments
 
 LONG_PAUSE = 0.01  # of the recorded time; such a pause is drawn as a gap in its segment
@@ -134,9 +134,10 @@ def add_truth(
     confusion = np.zeros((len(study.names), len(labels)), np.int64)
     confusion[: overlap.shape[0], : overlap.shape[1]] = overlap
     step_of = {at: study.names.index(name) for at, name in enumerate(labels) if name in study.names}
-    free = confusion.copy()
-    free[list(step_of.values())] = free[:, list(step_of)] = 0
-    step_of |= {label: step for step, label in match_steps(free).items() if free[step, label]}
+    pairs = sorted(np.argwhere(confusion).tolist(), key=lambda pair: -confusion[*pair])
+    for step, label in pairs:
+        if label not in step_of and step not in step_of.values():
+            step_of[label] = step
     spare = iter(range(len(study.names), len(study.names) + len(labels)))
     places = [step_of[label] if label in step_of else next(spare) for label in range(len(labels))]
     content["labels"] = [
