@@ -50,7 +50,8 @@ def counts(cells: list[str]) -> bool:
 
 
 def _numbers(cells: list[str]) -> int:
-    return sum(NUMBER.fullmatch(cell) is not None for cell in cells)
+    """With those in an accountant's notation, which are not read but are no heading either."""
+    return sum(NUMBER.fullmatch(cell.lstrip("(").rstrip(")-")) is not None for cell in cells)
 
 
 def find_separator(lines: list[str]) -> str:

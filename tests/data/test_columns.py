@@ -40,12 +40,13 @@ CLOCKS = {  # all at 25 a second
     "unknown word": {"Aika (s)": ROW / 25},
     "zone": {"when": DATES.strftime("%Y-%m-%dT%H:%M:%S.%f+01:00")},
     "day first": {"Date": DATES.strftime("%d/%m/%Y %H:%M:%S.%f")},
+    "month name": {"Date": DATES.strftime("%d %b %Y %H:%M:%S.%f")},
     "month first": {"Date": DATES.strftime("%m/%d/%Y %H:%M:%S.%f")},
     "past midnight": {"Date": DATES.strftime("%Y-%m-%d"), "Time": DATES.strftime("%H:%M:%S.%f")},
     "whole seconds": {"Time (s)": ROW // 25},
     "wraps": {"SampleTimeFine": (2**32 - 2_000_000 + ROW * 40_000) % 2**32},
     "two clocks": {"time": 1_700_000_000 * 10**9 + ROW * 40_000_000, "seconds_elapsed": ROW / 25},
-    "a lost reading": {"time": np.where(ROW == 70, np.nan, ROW / 25)},
+    "a lost reading": {"time": np.where(ROW % 70 == 0, np.nan, ROW / 25)},
     "a wild reading": {"time": np.where(ROW == 70, 0, 1.7e9 + ROW / 25)},
     "with frames": {"frame": ROW + 1, "time": ROW / 25},
 }
@@ -180,6 +181,15 @@ def test_data_columns_and_data_time_on_the_command_line_and_on_arrays(hvq):
     assert dataset.fps["data"]["r"] == 25
     assert '"width": 2' in hvq("check", "data", "--json", "-S", "data.columns=1:3").stdout
     assert "no column *_q" in hvq("check", "data", "-S", "data.columns=[*_q]", status=1).stdout
+
+
+def test_a_row_of_totals_is_no_frame():
+    text = table({"time": DATES}).to_csv(index=False) + "Total,1,2,3\n"
+    assert "'Total' in the time column" in one(text).problems[0]
+
+
+def test_a_column_that_may_be_labels_is_mentioned():
+    assert "data.columns=-q" in one(table(q=STEP)).notes[0]
 
 
 def test_a_dash_is_a_gap():

@@ -67,7 +67,8 @@ FORMS = {
         "timelinelabels", lambda a, b: {"ranges": [{"start": a + 1, "end": b}]}
     ),
     "r0_gt.csv": ONE_HOT.to_csv(),
-    "r0_labels.csv": ONE_HOT.to_csv(index=False),
+    "r0_labels.csv": ONE_HOT.assign(coder="ann").to_csv(index=False),
+    "r0_events.csv": rows("{a},{b},{x},", "start,stop,activity,notes\n"),
     "r0.xlsx": pd.DataFrame(SPANS, columns=["From", "To", "Activity"]).to_excel,
     "r0-steps.csv": rows("00:{s:04.1f};00:{e:04.1f};{x}", "from;to;what\n"),
     "r0.events.tsv": "onset\tduration\ttrial_type\n0\t3\ttake cup\n3\t4.5\tpour\n7.5\t4.5\tstir\n",

@@ -1,6 +1,6 @@
 """Read all the feature files of one activity into a store, noting every problem on the way."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from pipeline.data.config import MAX_STEPS, Reading
+from pipeline.data.config import Reading
 from pipeline.data.features.arranging import arrange
+from pipeline.data.features.column_notes import column_notes, steady_columns
 from pipeline.data.features.containers.registry import read_container
 from pipeline.data.features.extraction import Source
 from pipeline.data.features.findings import Findings, Recording, Remarks
 from pipeline.data.features.orientation import Clues, Extent, orient
-from pipeline.data.features.preparation import Prepared, Preparer
+from pipeline.data.features.preparation import Preparer
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.store import write_store
 from pipeline.data.features.table import Array, Columns
 from pipeline.data.features.windows import window_width
 from pipeline.data.file_kinds import SUFFIXES, TEXT_SUFFIXES, readable
-from pipeline.segments import Floats, Segments
+from pipeline.segments import Floats
 from pipeline.support.errors import UserError, reading, some
 from pipeline.support.files import scratch_in
 
 PARALLEL_BYTES = 50 * 2**20  # less text than this is parsed before a worker has started
-MOST_STEADY = 64  # more columns of whole numbers than this are counts or pixels, not labels
 
 
 def _parse(
@@ -100,27 +100,10 @@ def read_activity(
             preparer = Preparer(list(signals.values()), data, expected, leaks, one_rate)
             prepared = _prepared(signals, paths, preparer, findings)
             write_store(store, prepared, lambda: preparer.columns)
-            findings.notes += _column_notes(findings, preparer.columns, expected)
+            findings.notes += column_notes(findings, preparer.columns, expected)
         if turned := np.count_nonzero(axes):
             findings.notes.append(f"{turned} recording(s) have a column per frame")
     return findings
-
-
-def _steady(signal: Signal, prepared: Prepared) -> dict[str, Segments]:
-    """The columns that could be labels, in frames."""
-    values = signal.values()
-    with np.errstate(invalid="ignore"):
-        whole = np.flatnonzero(~(np.array(values[:32], np.float64) % 1 > 0).any(axis=0))
-    steady = {}
-    for at in whole if len(whole) <= MOST_STEADY else ():
-        column = np.nan_to_num(values[:, at].astype(np.float64), nan=-1, posinf=-1, neginf=-1)
-        stops = np.append(np.flatnonzero(np.diff(column)) + 1, len(column))
-        levels, name = column[stops - 1], signal.names[at]
-        like_labels = len(stops) <= len(column) / 2 and len(np.unique(levels)) <= MAX_STEPS
-        if like_labels and not (levels % 1).any() and name not in signal.left_out:
-            frames = prepared.sampling.frames_from(stops)
-            steady[name] = Segments.from_stops(frames, levels.clip(-(2**53), 2**53))
-    return steady
 
 
 def _prepared(
@@ -137,7 +120,7 @@ def _prepared(
         except UserError as error:
             findings.problems.append(str(error))
             continue
-        steady = {} if signal.video_frames else _steady(signal, own)
+        steady = {} if signal.video_frames else steady_columns(signal, own)
         findings.recordings[name] = Recording(
             paths[name], signal.part, own.sampling, own.left_out, steady
         )
@@ -149,19 +132,3 @@ def _prepared(
         findings.notes.append(
             f"filled {sum(gaps.values())} missing values (NaN) by interpolation in {some(gappy)}"
         )
-
-
-def _column_notes(findings: Findings, columns: Columns, expected: Columns | None) -> Iterator[str]:
-    by_reason: dict[str, dict[str, None]] = defaultdict(dict)
-    for recording in findings.recordings.values():
-        for column, reason in recording.left_out.items():
-            by_reason[reason][column or "(unnamed)"] = None
-    for expectable in ("the time", "frame numbers", "not in data.columns"):
-        by_reason.pop(expectable, None)
-    if by_reason:
-        reasons = (f"{some(list(names))} ({reason})" for reason, names in by_reason.items())
-        yield f"left out the columns {'; '.join(reasons)}"
-    if columns.preparation.get("egocentric") and not expected:
-        yield "poses ignore the animal's place and heading; data.pose=raw keeps them"
-    if tables := {own.path.name for own in findings.recordings.values() if own.part}:
-        yield f"{some(sorted(tables))} held several recordings; data.split_by=none keeps one"

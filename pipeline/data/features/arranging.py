@@ -70,6 +70,10 @@ def _signal(table: Table, roles: Roles, rows: Ints | slice, data: Reading) -> Si
     if not (columns if data.columns else features):
         raise UserError("has no column of features; give one row of numbers per frame")
 
+    if roles.ticks and (untimed := np.isnan(roles.ticks.values[rows])).any():
+        # A row with neither a time nor a value is a spacer.
+        empty = np.isnan([own.values[rows].astype(float) for own in columns]).all(axis=0)
+        rows = np.arange(len(roles.ticks.values))[rows][~(untimed & empty)]
     ticks, numbers = roles.ticks and roles.ticks.of(rows), _frame_numbers(table, roles, rows)
     axis = numbers if numbers is not None else ticks.values if ticks else None
     sample_of_row = None

@@ -67,8 +67,8 @@ def find_offsets(frames: Floats) -> list[float] | None:
         return None
     sample = np.array(frames[:: 1 + len(frames) // 1000], np.float64)
     sample[~np.isfinite(sample)] = np.nan
-    sample[:, np.isnan(sample).all(axis=0)] = 0
-    low, middle, high = np.nanpercentile(sample, [5, 50, 95], axis=0)
+    ranks = np.outer([0.05, 0.5, 0.95], np.isfinite(sample).sum(axis=0)).astype(np.int64)
+    low, middle, high = np.nan_to_num(np.take_along_axis(np.sort(sample, axis=0), ranks, axis=0))
     sizes, spreads = np.abs(middle), high - low
     far = np.where(spreads > 0, sizes > OFFSET_SPREADS * spreads, sizes > 2**16) & (sizes < HUGE[0])
     return np.where(far, middle, 0).tolist() if far.any() else None

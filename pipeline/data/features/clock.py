@@ -24,7 +24,11 @@ UNIT_WORDS = {
     "h": r"h|hrs?|hours?",
 }
 TIME_OF_DAY = re.compile(r"(\d+:)?\d\d?:\d\d([.,]\d+)?")
-DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T_,]+\d\d?:\d\d.*)?")
+DATE = re.compile(
+    r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|"
+    r"(\w+,? )?(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -]\d+)"
+    r"([ T_,]+\d\d?:\d\d.*)?"
+)
 UNIX_SECONDS = (9e8, 4.2e9)  # from 1998 to 2103
 UNIX_UNITS = {1: 1000, 1e-3: 1000, 1e-6: 1.5, 1e-9: 1000}  # each with its longest likely step
 DAY = 86400
@@ -75,11 +79,17 @@ def stated_unit(column: Column) -> float | None:
     return None
 
 
+def first_unread(column: Column, ticks: Ticks) -> str | None:
+    """The first cell that is filled and yet no time, as that of a row of totals."""
+    cells = column.values[np.isnan(ticks.values)] if column.values.dtype.kind == "O" else ()
+    return next((cell for cell in cells if isinstance(cell, str)), None)
+
+
 def _from_text(values: NDArray[Any]) -> NDArray[Any] | None:
     import pandas as pd
 
     text = pd.Series(values).dropna().astype(str).str.strip()
-    first = text.iloc[0] if len(text) else ""
+    first = text.iloc[len(text) // 2] if len(text) else ""
     if not (TIME_OF_DAY.fullmatch(first) or DATE.fullmatch(first)):
         return None
     text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True).reindex(range(len(values)))
@@ -145,7 +155,9 @@ def _mended(ticks: Ticks) -> Floats:
     for period in slack if runs_one_way(values) else ():
         wraps = np.abs(direction * steps + period) < min(slack[period], period / 4)
         values[known[1:]] += direction * period * np.cumsum(wraps)
-    return np.interp(np.arange(len(values)), known, values[known])
+    rows = np.arange(len(values))
+    beyond = rows - rows.clip(known[0], known[-1])
+    return np.interp(rows, known, values[known]) + direction * usual * beyond
 
 
 def in_order(ticks: Ticks) -> tuple[Ticks, Ints] | None:

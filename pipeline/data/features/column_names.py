@@ -1,6 +1,7 @@
 """What the name of a column suggests that it is."""
 
 import re
+from functools import lru_cache
 
 from pipeline.data.features.headings import words
 from pipeline.data.features.table import Column, Table
@@ -41,12 +42,17 @@ QUANTITY = re.compile(
 )
 
 
+@lru_cache(maxsize=2**16)  # the files of an activity repeat their names
+def _matches(name: str, patterns: tuple[re.Pattern[str], ...]) -> bool:
+    return any(pattern.fullmatch(words(name)) for pattern in patterns)
+
+
 def is_named(column: Column, *patterns: re.Pattern[str]) -> bool:
-    return any(pattern.fullmatch(words(column.name)) for pattern in patterns)
+    return _matches(column.name, patterns)
 
 
 def names_an_axis(name: str) -> bool:
-    return any(pattern.fullmatch(words(name)) for pattern in (PLAIN_TIME, FRAME, COUNTER))
+    return _matches(name, (PLAIN_TIME, FRAME, COUNTER))
 
 
 def find_column(table: Table, wanted: str, key: str) -> int:

@@ -61,10 +61,11 @@ def _parts_recordings(column: Column, reason: str, axis: Floats | None) -> bool:
     if reason not in ("an id", "text") or is_named(column, ANIMAL, PART):
         return False
     changes = _changes(column.values)
-    if not changes.any():
-        return False
+    count = len(_groups([column.values])[1])
+    if count < 2 or (axis is None and count == 2 and 1 < changes.sum() < len(changes) / 3):
+        return False  # the latter is a switch, such as "run"
     if is_named(column, RECORDING):
-        return len(_groups([column.values])[1]) * SHORTEST <= len(column.values)
+        return count * SHORTEST <= len(column.values)
     if changes.sum() * SHORTEST > len(changes) or axis is None:
         return is_named(column, STRETCH) and changes.sum() * SHORTEST <= len(changes)
     # Trials on a clock that runs on without a break are one recording.

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.data.config import TIME_UNITS, Reading
-from pipeline.data.features.clock import Ticks, is_clock, read_ticks, runs_one_way, stated_unit
+from pipeline.data.features.clock import (
+    Ticks,
+    first_unread,
+    is_clock,
+    read_ticks,
+    runs_one_way,
+    stated_unit,
+)
 from pipeline.data.features.column_names import (
     ANIMAL,
     COUNTER,
@@ -114,7 +121,12 @@ def _find_time(table: Table, data: Reading, roles: Roles) -> None:
         roles.time, roles.ticks = max(
             clocks.items(), key=lambda item: (bool(item[1].unit), len(np.unique(item[1].values)))
         )
-    if roles.time is not None:
+    if roles.time is not None and roles.ticks:
+        column = table.columns[roles.time]
+        if cell := first_unread(column, roles.ticks):
+            raise UserError(
+                f"has {cell!r} in the time column {column.name}; correct or remove its row"
+            )
         roles.left_out[roles.time] = "the time"
 
 
@@ -169,7 +181,11 @@ def assign_roles(table: Table, data: Reading) -> Roles:
             roles.left_out[at] = "labels" if is_named(column, LABEL) else "text"
         elif table.named and (reason := _reason(column, table)):
             roles.left_out[at] = reason
-            if reason == "frame numbers" and roles.frame is None and data.time != "none":
+            if (
+                reason == "frame numbers"
+                and roles.frame is None
+                and (data.time or "").lower() != "none"
+            ):
                 roles.frame = at
     if _leading_counter(table, roles):
         roles.left_out[0] = "an index or time"

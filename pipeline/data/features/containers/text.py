@@ -107,6 +107,7 @@ def _stated_rate(preamble: list[str]) -> float | None:
 
 
 def parse(lines: list[str], empty_rows: str) -> Table:
+    lines = [line.replace("−", "-") for line in lines]  # a typesetter's minus
     layout = find_text_layout(lines)
     check_shape((len(lines) - layout.first_row, layout.width))
     headings = read_headings(layout.headers, layout.width)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from itertools import dropwhile
 
 from pipeline.data.labels.formats.annotation import (
     Annotation,
@@ -10,6 +11,7 @@ from pipeline.data.labels.formats.annotation import (
     choose_tier,
     read_time,
 )
+from pipeline.data.text_layout import split_line
 
 
 def _seconds(cell: str) -> float:
@@ -25,8 +27,11 @@ def _same(a: float, b: float) -> bool:
 def read(lines: list[str], choice: Choice) -> list[Annotation] | None:
     if lines[-1].count("\t") < 3:
         return None
-    filled = (line for line in lines if line.strip() and not line.startswith(('"#', "#")))
-    rows = [[cell.strip() for cell in line.split("\t")] for line in filled]
+    below_title = dropwhile(lambda line: line.strip().count("\t") < 2, lines)
+    filled = (line for line in below_title if line.strip() and not line.startswith(('"#', "#")))
+    rows = [split_line(line, "\t") for line in filled]
+    if not rows:
+        return None
     times = [[*map(_seconds, cells), *[math.nan] * 12] for cells in rows]
 
     def fits(begin: int, forms: int, columns: int) -> bool:
@@ -44,6 +49,6 @@ def read(lines: list[str], choice: Choice) -> list[Annotation] | None:
     begin, forms, columns = layout
     tiers: dict[str, list[Span]] = defaultdict(list)
     for cells, own in zip(rows, times, strict=True):
-        span = own[begin], own[begin + forms], cells[begin + forms * columns].strip('"')
-        tiers[cells[0].strip('"') if begin else ""].append(span)
+        span = own[begin], own[begin + forms], cells[begin + forms * columns]
+        tiers[cells[0] if begin else ""].append(span)
     return [Annotation(tiers[choose_tier(tiers, choice.tier if begin else None)], in_seconds=True)]

@@ -11,6 +11,7 @@ from pipeline.support.errors import UserError
 
 MSTCN_TITLE = "### Frame level recognition: ###"
 NUMBERED = re.compile(r"(\d+(?:\.\d+)?)\s*[\s,;]\s*([^\t,;]*)[\t,;]*")
+ODD = re.compile(r"[\t\0{}<>=]|\d[,;:.|]|[,;|]\s*\d|\d\s+\d")
 FLAGS = re.compile(r"[01](\.0*)?([ ,;\t]+[01](\.0*)?)+")
 
 
@@ -41,10 +42,11 @@ def from_array(labels: np.ndarray) -> Annotation:
 
 def _are_labels(distinct: set[str], count: int) -> bool:
     """Labels repeat. Lines that seldom do, and hold numbers or markup, are some other format."""
-    odd = sum(
-        bool(re.search(r"[\t{}<>=]|\d[,;:.|]|[,;|]\s*\d|\d\s+\d|\0", own)) for own in distinct
-    )
-    return not (odd and 2 * len(distinct) > count) and not (odd > 100 or "\t" in "".join(distinct))
+    odd = [line for line in distinct if ODD.search(line)]
+    in_cells = len(odd) == len(distinct) and all(re.search(r"[,;|]", line) for line in odd)
+    if in_cells or any("\t" in line for line in odd):
+        return False
+    return not odd or (len(odd) <= 100 and 2 * len(distinct) <= count)
 
 
 def read(lines: list[str]) -> list[Annotation] | None:

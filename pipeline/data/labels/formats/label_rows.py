@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
-from pipeline.data.labels.formats.annotation import Annotation, Choice, Span, from_frames
+from pipeline.data.labels.formats.annotation import Annotation, Choice, from_frames
 from pipeline.data.labels.formats.label_table import LabelTable
 from pipeline.data.rows import plain_name
 from pipeline.support.errors import UserError
@@ -32,11 +31,23 @@ def _labels(table: LabelTable, choice: Choice) -> list[str]:
     header = table.header
     taken = [header.positions.get(role) for role in (*MOMENTS, *ONSETS, "recording", "subject")]
     columns = [at for at, title in enumerate(header.titles) if title and at not in taken]
-    flags = {at: [FLAGS.get(cell.lower()) for cell in table.cells(at)] for at in columns}
-    flags = {at: own for at, own in flags.items() if None not in own}
+    cells = {at: table.cells(at) for at in columns}
+    flags = {
+        at: [FLAGS[cell.lower()] for cell in own]
+        for at, own in cells.items()
+        if any(own) and {cell.lower() for cell in set(own)} <= FLAGS.keys()
+    }
     if chosen := [at for at in flags if header.names[at] == plain_name(choice.tier or "")]:
         flags = {chosen[0]: flags[chosen[0]]}
-    elif len(flags) < len(columns) or not flags or (len(flags) == 1 and table.has("label")):
+    elif not flags or (table.has("label") and len(flags) < max(2, len(columns))):
+        return table.cells(table.label_column(choice))
+    elif others := [at for at in columns if at not in flags and len(set(cells[at])) > 1]:
+        if len(flags) > 1 and not choice.tier:
+            titles = ", ".join(header.titles[at] for at in columns)
+            raise UserError(
+                f"has columns of 0 and 1 beside {header.titles[others[0]]}; remove one kind, "
+                f"or set data.tier to the column that holds the labels ({titles})"
+            )
         return table.cells(table.label_column(choice))
     return from_flags(np.array(list(flags.values())).T, [header.titles[at] for at in flags])
 
@@ -46,10 +57,10 @@ def from_moments(
 ) -> Annotation:
     """Rows at an even rate cover their interval. Sparse ones are changes of label, or points."""
     order = np.argsort(times, kind="stable")
-    at, labels = np.array(times)[order], [labels[row] for row in order]
-    steps = np.diff(at)
+    at, names = np.array(times)[order], np.array(labels, object)[order]
+    steps, changes = np.diff(at), names[1:] != names[:-1]
     usual = float(np.median(steps)) if len(steps) else 0
-    runs = sum(1 for _ in groupby(labels))
+    runs = 1 + changes.sum()
     dense = usual > 0 and np.mean(abs(steps - usual) < usual / 2) > 0.7 and runs < 0.8 * len(at)
     first = int(not in_seconds and at[0] == 1)
     at, note = at - first, ""
@@ -59,10 +70,10 @@ def from_moments(
         stops, note = np.append(at[1:], math.inf), "each label lasts until the next"
     else:
         stops, note = at, "each label marks only the frame at its time"
-    spans: list[Span] = []
-    for start, stop, label in zip(at.tolist(), stops.tolist(), labels, strict=True):
-        joins = spans and spans[-1][1:] == (start, label) and spans[-1][0] < start
-        spans.append((spans.pop()[0] if joins else start, stop, label))
+    goes_on = ~changes & (stops[:-1] == at[1:]) & (steps > 0)
+    firsts = np.flatnonzero(np.append(True, ~goes_on))
+    lasts = np.append(firsts[1:], len(at)) - 1
+    spans = list(zip(at[firsts].tolist(), stops[lasts].tolist(), names[firsts], strict=True))
     whole = bool(dense and not in_seconds and at[0] == 0 and (steps == usual).all())
     return Annotation(spans, in_seconds, complete=whole, first_frame=first, note=note)
 

@@ -1,15 +1,17 @@
 """A table of labels with a header: which column is which, and the rows of each recording."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
 
+import numpy as np
+
 from pipeline.data.labels.formats.annotation import DECIMAL, Choice, read_time
 from pipeline.data.rows import Header, as_header, find_header, plain_name
-from pipeline.data.text_layout import NUMBER, check_commas
+from pipeline.data.text_layout import NUMBER, check_commas, split_line
 from pipeline.support.errors import UserError
 from pipeline.support.files import from_text_cell
 
@@ -67,6 +69,17 @@ POSITIONS = tuple(role for role in ROLES if role.startswith(("start", "stop", "a
 Row = tuple[int, list[str]]  # the line's number, and its cells
 
 
+def _heads_rows_of_frames(header: Header, lines: list[str]) -> bool:
+    """For a first line of unknown names, such as those of a 0/1 column for each behaviour."""
+    if len(header.titles) < 2 or all(NUMBER.fullmatch(own) for own in header.titles if own):
+        return False
+    last = split_line(lines[-1], header.separator)
+    if len(last) != len(header.titles) or lines.count(lines[0]) > 1:
+        return False
+    flags = len(last) > 2 and {*last[1:]} <= {"0", "1", "0.0", "1.0"}
+    return flags or 2 * len(set(lines)) < len(lines)
+
+
 @dataclass(frozen=True)
 class LabelTable:
     header: Header
@@ -77,14 +90,13 @@ class LabelTable:
     def find(cls, lines: list[str]) -> Self | None:
         header = find_header(lines, ROLES, "label", *POSITIONS)
         if not header or (len(header.titles) == 1 and "label" not in header.positions):
-            # A column of 0 and 1 for each behaviour may be all that there is.
             header = as_header(1, lines[0], ROLES)
-            if not re.fullmatch(r"\d*([,;\t][01](\.0)?){1,}", lines[-1].replace(" ", "")) or all(
-                NUMBER.fullmatch(title) for title in header.titles
-            ):
+            if not _heads_rows_of_frames(header, lines):
                 return None
         width = len(header.titles)
-        rows = [(line, cells + [""] * (width - len(cells))) for line, cells in header.cells(lines)]
+        rows = list(header.cells(lines))
+        for _, cells in rows:
+            cells += [""] * (width - len(cells))
         if not rows:
             raise UserError("has a header and no rows; remove it or add the labels")
         return cls(header, rows, lines[: header.line - 1])
@@ -95,11 +107,17 @@ class LabelTable:
     def cells(self, column: str | int) -> list[str]:
         """By role or position. A role that the table lacks is empty."""
         at = column if isinstance(column, int) else self.header.positions.get(column)
-        return ["" if at is None else from_text_cell(cells[at]) for _, cells in self.rows]
+        if at is None:
+            return [""] * len(self.rows)
+        texts = [cells[at] for _, cells in self.rows]
+        return [from_text_cell(text) if text[:1] == "'" else text for text in texts]
 
     def times(self, role: str) -> list[float]:
         """In frames or seconds."""
         cells, scale = self.cells(role), 1000 if role.endswith("_ms") else 1
+        with suppress(ValueError):  # plain numbers, as in most tables, need no closer look
+            if np.isfinite(plain := np.array(cells, float)).all():
+                return (plain / scale).tolist()
         if role in ("start", "stop") or role.endswith(("_frames", "_ms")):
             check_commas(cells)
         times = list(map(read_time, cells))
@@ -113,7 +131,7 @@ class LabelTable:
 
     def is_clocked(self, role: str) -> bool:
         """Whether a column holds hh:mm:ss or dates, which need no unit."""
-        return not DECIMAL.fullmatch(self.cells(role)[0].replace("−", "-"))
+        return not DECIMAL.fullmatch(self.rows[0][1][self.header.positions[role]].replace("−", "-"))
 
     def other_columns(self) -> list[int]:
         """The positions of the named columns that have no role."""
@@ -149,6 +167,9 @@ class LabelTable:
 
     def by_recording(self, *roles: str) -> Iterator[tuple[list[str], Self]]:
         """The rows for each combination of cells in these roles."""
+        if not any(map(self.has, roles)):
+            yield [""] * len(roles), self
+            return
         groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
         for row, *key in zip(self.rows, *map(self.cells, roles), strict=True):
             groups[tuple(key)].append(row)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pipeline.data.labels.formats import label_rows
 from pipeline.data.labels.formats.annotation import Annotation, Choice, choose_tier, from_numbers
 from pipeline.data.labels.formats.label_table import ROLES, LabelTable
-from pipeline.support.errors import UserError
+from pipeline.data.rows import plain_name
+from pipeline.support.errors import UserError, some
 
 COLUMNS = {  # the plainest names, for the tables of other commands
     "start": ("start", "startframe"),
@@ -39,7 +40,8 @@ def _segments(table: LabelTable, labels: list[str], unit: str) -> Annotation | N
 
 
 def _annotation(table: LabelTable, choice: Choice) -> Annotation:
-    if not any(role.startswith("stop") or "duration" in role for role in table.header.positions):
+    ends = {role.partition("_")[0] for role in table.header.positions}
+    if not ends & {"stop", "duration"} or ("at" in ends and "start" not in ends):
         return label_rows.from_table(table, choice)
     if table.has("tier"):
         table = table.where("tier", choose_tier(dict.fromkeys(table.cells("tier")), choice.tier))
@@ -54,11 +56,13 @@ def _annotation(table: LabelTable, choice: Choice) -> Annotation:
 
 
 def read(table: LabelTable, choice: Choice) -> list[Annotation]:
-    if choice.subject and table.has("subject", "recording"):
-        table = table.where("subject", choice.subject)
+    if choice.subject and table.has("subject"):
+        subjects = some(sorted(set(table.cells("subject"))), 10)
+        if not (table := table.where("subject", choice.subject)).rows:
+            raise UserError(f"set data.subject to one of its subjects ({subjects})")
     name = "recording" if table.has("recording") else "media" if table.has("media") else "subject"
     # A column called activity holds the labels where no other does.
-    labelled = table.has("label") or table.other_columns()
+    labelled = table.has("label") or plain_name(choice.tier or "activity") != "activity"
     return [
         replace(
             _annotation(rows, choice),
