@@ -7,46 +7,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.segmentation.decoding.chains import count_moves, learned_chain
-from pipeline.segmentation.methods.hvq.codebook import fit_centres, held_out_scores
-from pipeline.segmentation.methods.hvq.corpus import (
-    Corpus,
-    run_bounds,
-    spread_sample,
-    unit_rows,
-)
-from pipeline.segmentation.methods.hvq.front_end import SAMPLE_RECORDINGS, fit_front_end
+from pipeline.segmentation.decoding.chains import count_transitions, learned_chain
+from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.corpus import Corpus, run_bounds, spread_sample, unit_rows
+from pipeline.segmentation.methods.hvq.em import held_out_scores
+from pipeline.segmentation.methods.hvq.view import view_of
 from pipeline.segmentation.methods.method import one_hot
 from pipeline.segmentation.scores import frames_per_tick
 from pipeline.segments import Floats, Ints, Segments
 
-MAX_SEGMENTS = 3000
+MAX_RECORDINGS, MAX_SEGMENTS = 32, 3000
 
 
 def label_free_measures(
     recordings: Sequence[Floats], steps: Sequence[Segments]
 ) -> dict[str, float]:
     """Unassigned frames (step -1) count as one more step."""
-    chosen = spread_sample(len(recordings), SAMPLE_RECORDINGS)
-    front_end = fit_front_end([recordings[i] for i in chosen], frames_per_tick(recordings))
-    corpus = Corpus.join([front_end(recordings[i]) for i in chosen])
-    pooled_steps = np.concatenate([steps[i].to_frames()[:: front_end.pooling] for i in chosen])
+    chosen = spread_sample(len(recordings), MAX_RECORDINGS)
+    pooling = frames_per_tick(float(np.median(list(map(len, recordings)))))
+    corpus = view_of([recordings[i] for i in chosen], pooling, 0, Hvq()).corpus
+    pooled_steps = np.concatenate([steps[i].to_frames()[::pooling] for i in chosen])
     used, labels = np.unique(pooled_steps, return_inverse=True)
-    shares = one_hot(labels, len(used))
+    posteriors = one_hot(labels, len(used))
     return {
         "segments_per_recording": float(np.mean([len(segments) for segments in steps])),
-        "sequence_gain": _sequence_gain(corpus, shares),
+        "sequence_gain": _sequence_gain(corpus, posteriors),
         "neighbour_agreement": _neighbour_agreement(corpus, labels),
     }
 
 
-def _sequence_gain(corpus: Corpus, shares: Floats) -> float:
+def _sequence_gain(corpus: Corpus, posteriors: Floats) -> float:
     """Held-out log-likelihood per tick, less the cost of describing the step changes."""
-    whitening, _ = fit_centres(corpus, shares)
-    fit = np.sum(shares * held_out_scores(corpus, corpus.ticks @ whitening, shares))
-    moves = count_moves(shares, corpus.bounds)
-    log_move = np.log(learned_chain(moves, shares, corpus.bounds, None).move)
-    return float((fit + np.sum(moves * log_move)) / len(shares))
+    fit = np.sum(posteriors * held_out_scores(corpus, posteriors)[1])
+    counts = count_transitions(posteriors, corpus.bounds)
+    changes = np.sum(counts * np.log(learned_chain(counts, posteriors, corpus.bounds).transitions))
+    return float((fit + changes) / len(posteriors))
 
 
 def _neighbour_agreement(corpus: Corpus, labels: Ints) -> float:

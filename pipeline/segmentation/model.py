@@ -1,6 +1,6 @@
 """The trained model of one activity."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from pipeline.support.files import write_files
 from pipeline.support.model_files import Arrays, load_model_files, model_bytes
 
 KIND = "segmentation"
+CHAIN = "chain.start", "chain.move", "chain.end"  # as they are named in the file
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Model:
     def save(self, folder: Path) -> None:
         structure = self.structure
         arrays = {f"weights.{name}": array for name, array in self.weights.items()}
-        arrays |= {f"chain.{name}": array for name, array in asdict(structure.chain).items()}
+        arrays |= dict(zip(CHAIN, astuple(structure.chain), strict=True))
         arrays |= {
             name: getattr(structure, name) for name in ("hierarchy", "state_steps", "mean_frames")
         }
@@ -38,6 +39,7 @@ class Model:
             "pooling": structure.pooling,
             "ordered": structure.ordered,
             "temperature": structure.temperature,
+            "reliability": structure.reliability,
             "params": self.params,
             "preparation": self.preparation,
             "trained_with": self.trained_with,
@@ -48,23 +50,24 @@ class Model:
     def load(cls, folder: Path) -> Self:
         stored, arrays = load_model_files(folder, KIND)
 
-        def under(prefix: str) -> Arrays:
-            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-
+        weights = {
+            k.removeprefix("weights."): v for k, v in arrays.items() if k.startswith("weights.")
+        }
         with reading(folder, "copy or train the model again"):
             structure = Structure(
                 arrays["hierarchy"],
                 arrays["state_steps"],
-                Chain(**under("chain.")),
+                Chain(*(arrays[name] for name in CHAIN)),
                 stored["pooling"],
                 arrays["mean_frames"],
                 stored["temperature"],
                 stored["ordered"],
+                stored.get("reliability", 1),
             )
             return cls(
                 stored["method"],
                 stored["width"],
-                under("weights."),
+                weights,
                 structure,
                 stored["columns"],
                 stored["params"],

@@ -1,11 +1,10 @@
 """What training hands to decoding: frame scores, and how the steps follow one another."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.segments import Floats, Ints
+from pipeline.segments import NONE, Floats, Ints
 
 # The order of the steps is decoded on ticks, each the mean of a few frames. A recording of median
 # length gets this many, or more if it is very long or has many steps.
@@ -24,13 +23,18 @@ class FrameScores:
     def frames(self) -> int:
         return len(self.codes)
 
+    def ticks(self, structure: "Structure") -> Floats:
+        if self.tick_scores is not None:
+            return self.tick_scores
+        return pool(self.log_scores, np.arange(0, self.frames, structure.pooling))
+
 
 @dataclass(frozen=True)
 class Chain:
-    """The probabilities of a Markov chain over states, one move a tick."""
+    """The probabilities of a Markov chain over states, one transition a tick."""
 
     start: Floats
-    move: Floats  # (from, to)
+    transitions: Floats  # (from, to)
     end: Floats
 
 
@@ -39,12 +43,13 @@ class Structure:
     """What a decoder knows of an activity."""
 
     hierarchy: Ints  # (finest codes, levels): each code and its ancestors; the last is its step
-    state_steps: Ints  # the step of each column of the scores
+    state_steps: Ints  # the step of each column of the scores, or NONE for background
     chain: Chain
     pooling: int  # frames a tick
     mean_frames: Floats  # each step's length, over the recordings that have it
     temperature: float  # turns differences of log-score into costs of about 0 to 1
     ordered: bool  # whether the steps come in the order of their numbers, at most once each
+    reliability: float = 1  # the confidence of a segment about which the model has no doubt
 
     @property
     def steps(self) -> int:
@@ -59,8 +64,13 @@ def step_scores(log_scores: Floats, structure: Structure) -> Floats:
     return np.stack([scores.max(axis=1) for scores in by_step], axis=1)
 
 
-def frames_per_tick(sequences: Sequence[Floats], steps: int = 0) -> int:
-    frames = float(np.median([len(sequence) for sequence in sequences]))
+def step_frames(scores: FrameScores, hierarchy: Ints, steps: int) -> Ints:
+    """(steps,) how many frames have a code of each step."""
+    return np.bincount(hierarchy[scores.codes, -1] - NONE, minlength=steps + 1)[1:]
+
+
+def frames_per_tick(frames: float, steps: int = 0) -> int:
+    """For recordings of about so many frames."""
     return max(
         1, round(frames / max(TICKS, TICKS_PER_STEP * steps, TICKS_PER_ROOT_FRAME * frames**0.5))
     )

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 import numpy as np
 
 from pipeline.config import Config
+from pipeline.nn.streams import working_on
 from pipeline.segmentation.decoding.chains import free_chain, ordered_chain
 from pipeline.segmentation.effective import method_options, training_parameters
 from pipeline.segmentation.examples import Examples
@@ -14,7 +16,7 @@ from pipeline.segmentation.methods.declaration import OnDemand
 from pipeline.segmentation.methods.method import Findings, Fit, Settings
 from pipeline.segmentation.methods.registry import load_method
 from pipeline.segmentation.model import Model
-from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick
+from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick, step_frames
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
@@ -100,7 +102,7 @@ def train_activity(
 
     if isinstance(method.fit, OnDemand):
         method.fit.load()  # `one_thread` covers only the libraries that are loaded
-    with one_thread():
+    with working_on(device), one_thread():
         curve: dict[int, float] = {}
         if steps is None:
             from pipeline.segmentation.methods.hvq.step_count import choose_steps
@@ -112,7 +114,7 @@ def train_activity(
             params,
             seed,
             device,
-            config.train.pooling or frames_per_tick(sequences, steps),
+            config.train.pooling or frames_per_tick(median(map(len, sequences)), steps),
             threads,
             examples,
             fps,
@@ -137,21 +139,22 @@ def _gap(log_scores: Floats) -> float:
 
 
 def _structure(fit: Fit, scores: list[FrameScores], settings: Settings[Any]) -> Structure:
-    parents, steps = fit.hierarchy[:, -1], settings.steps
-    counts = np.stack([np.bincount(parents[s.codes], minlength=steps) for s in scores])
+    parents, steps, pooling = fit.hierarchy[:, -1], settings.steps, fit.pooling or settings.pooling
+    counts = np.stack([step_frames(s, fit.hierarchy, steps) for s in scores])
     having = np.count_nonzero(counts, axis=0)
     mean_frames = np.where(
-        having, counts.sum(axis=0) / np.maximum(having, 1), counts[counts > 0].mean()
+        having, counts.sum(axis=0) / np.maximum(having, 1), counts.sum() / max(1, having.sum()) or 1
     )
-    gap = np.mean([_gap(s.log_scores[:: settings.pooling].astype(float)) for s in scores])
-    ticks = float(np.mean([s.frames for s in scores])) / settings.pooling
+    gap = np.mean([_gap(s.log_scores[::pooling].astype(float)) for s in scores])
+    ticks = float(np.mean([s.frames for s in scores])) / pooling
     ordered = settings.order == "fixed" or (fit.ordered and settings.order == "auto")
     return Structure(
         fit.hierarchy,
         parents if fit.chain else np.arange(steps),
         fit.chain or (ordered_chain(steps, ticks, SKIP) if ordered else free_chain(steps, ticks)),
-        settings.pooling,
+        pooling,
         mean_frames,
         fit.temperature or 0.5 / max(float(gap), 1e-6),
         ordered,
+        fit.reliability,
     )

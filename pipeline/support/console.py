@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pipeline.support.errors import UserError, some
+from pipeline.support.gpu_memory import gpu_memory_explained
 from pipeline.support.startup import spare_the_collector
 
 Item = TypeVar("Item")
@@ -61,7 +62,8 @@ def program() -> Iterator[None]:
     spare_the_collector()
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # names in any script
     try:
-        yield
+        with gpu_memory_explained():
+            yield
     except (UserError, OSError) as error:
         _console.print("Error:", " ".join(str(error).splitlines()), style="red")
         raise SystemExit(1) from None

@@ -11,7 +11,7 @@ from safetensors import numpy as safetensors
 from pipeline.support.errors import UserError, reading
 from pipeline.support.files import PRIVATE, json_text, read_json
 
-FORMAT = 1
+FORMAT = 2  # 2 adds to the default segmentation model what a reader of 1 would overlook
 MODEL_FILES = ARRAYS, DESCRIPTION = "model.safetensors", "model.json"
 Arrays = dict[str, NDArray[Any]]
 
@@ -41,7 +41,7 @@ def load_model_files(folder: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         raise UserError(f"{folder} is not a model; {cure}")
     description = read_json(folder / DESCRIPTION)
     with reading(folder, "copy or train the model again"):
-        if description["format"] != FORMAT:
+        if description["format"] > FORMAT:
             raise UserError(
                 f"has model format {description['format']}, not {FORMAT}; upgrade this package"
             )

@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from scipy.stats import poisson
 
 from benchmarks import baseline
-from pipeline.segmentation.decoding.chains import posteriors
+from pipeline.segmentation.decoding.chains import forward_backward
 from pipeline.segmentation.decoding.config import PRESETS
 from pipeline.segmentation.decoding.fifa import paper_stops, refined_stops
 from pipeline.segmentation.decoding.transport import transport_plan
@@ -85,13 +85,17 @@ def test_chain_viterbi_and_posteriors_equal_enumeration(seed):
     chain = Chain(rng.random(3), move, rng.random(3))
 
     def total(path):
-        moves = chain.start[path[0]] * chain.move[path[:-1], path[1:]].prod() * chain.end[path[-1]]
+        moves = (
+            chain.start[path[0]]
+            * chain.transitions[path[:-1], path[1:]].prod()
+            * chain.end[path[-1]]
+        )
         return moves * np.exp(scores[range(6), path].sum())
 
     paths = np.array(list(product(range(3), repeat=6)))
     odds = np.array([total(path) for path in paths])
-    shares, _, log_likelihood = posteriors(scores, np.array([0, 6]), chain)
-    assert log_likelihood == pytest.approx(np.log(odds.sum()))
+    shares, _, log_likelihood = forward_backward(scores, np.array([0, 6]), chain)
+    assert log_likelihood == pytest.approx(np.log(odds.sum()), abs=1e-5)  # single precision
     np.testing.assert_allclose(
         shares, np.einsum("p,pts->ts", odds, np.eye(3)[paths]) / odds.sum(), atol=1e-6
     )

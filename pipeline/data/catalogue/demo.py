@@ -1,5 +1,5 @@
-"""A synthetic data set with the troubles of real ones: skipped and repeated steps, slow noise,
-drift, and an offset per recording."""
+"""A synthetic data set with the troubles of real ones: skipped and repeated steps, steps that
+are done in two ways, slow noise, drift, and an offset per recording."""
 
 from pathlib import Path
 
@@ -15,6 +15,8 @@ ACTIVITIES = {
     "make-tea": ("fill_kettle", "take_cup", "add_tea", "pour_water", "stir"),
     "repot-plant": ("loosen_soil", "lift_plant", "fill_pot", "water"),
 }
+# Every other recording does these in a second way, which looks nothing like the first.
+TWO_WAYS = ("fit_boards", "fit_back", "take_cup", "add_tea", "lift_plant")
 
 
 def slow_noise(rng: np.random.Generator, frames: int, width: int, memory: float) -> Floats:
@@ -41,12 +43,13 @@ def write_demo(root: Path) -> None:
     (root / "groundTruth").mkdir(parents=True)
     for activity, labels in ACTIVITIES.items():
         (root / "features" / activity).mkdir(parents=True)
-        centres = rng.normal(0, 0.3, (len(labels), WIDTH))
+        ways = rng.normal(0, 0.5, (2, len(labels), WIDTH))
         usual_frames = rng.uniform(40, 130, len(labels))
         for number in range(1, RECORDINGS + 1):
             transcript = _transcript(rng, len(labels))
             lengths = usual_frames[transcript] * rng.lognormal(0, 0.35, len(transcript))
             truth = np.repeat(transcript, lengths.astype(int))
+            centres = np.where(np.isin(labels, TWO_WAYS)[:, None], ways[number % 2], ways[0])
             drift = np.linspace(-1, 1, len(truth))[:, None] * rng.normal(0, 0.3, WIDTH)
             offset = rng.normal(0, 0.5, WIDTH)
             features = centres[truth] + slow_noise(rng, len(truth), WIDTH, 0.85) + drift + offset

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.segmentation.decoding.chains import posteriors
+from pipeline.segmentation.decoding.chains import forward_backward
 from pipeline.segmentation.scores import Structure, pool
 from pipeline.segments import NONE, Floats, Segments
 
@@ -14,18 +14,25 @@ def log_softmax(scores: Floats) -> Floats:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def _own_step(probabilities: Floats, steps: Segments, structure: Structure) -> Floats:
-    """For each frame, the probability of its step, from each tick's probabilities of the states."""
-    by_step = probabilities @ np.eye(structure.steps, dtype=np.float32)[structure.state_steps]
+def _by_step(probabilities: Floats, structure: Structure) -> Floats:
+    """(ticks, states) → (ticks, steps + 1), where NONE indexes the background's column."""
+    return probabilities @ np.eye(structure.steps + 1, dtype=np.float32)[structure.state_steps]
+
+
+def _own_step(by_step: Floats, steps: Segments, structure: Structure) -> Floats:
+    """For each frame, the probability of its step."""
     return by_step[np.arange(steps.frames) // structure.pooling, steps.to_frames()]
 
 
+def step_posteriors(ticks: Floats, structure: Structure) -> Floats:
+    inference = forward_backward(DOUBT * ticks, np.array([0, len(ticks)]), structure.chain)
+    return _by_step(inference.posteriors, structure)
+
+
 def confidences(steps: Segments, ticks: Floats, structure: Structure) -> Floats:
-    """Each segment's mean posterior probability of its step under the chain; 0 if unassigned."""
-    shares = posteriors(
-        DOUBT * ticks, np.array([0, len(ticks)]), structure.chain, with_moves=False
-    )[0]
-    means = pool(_own_step(shares, steps, structure)[:, None], steps.starts)[:, 0]
+    """Each segment's mean posterior of its step, times the model's reliability; 0 if unassigned."""
+    own = _own_step(step_posteriors(ticks, structure), steps, structure)
+    means = structure.reliability * pool(own[:, None], steps.starts)[:, 0]
     return np.where(steps.values == NONE, 0, means.clip(0, 1))
 
 
@@ -34,7 +41,9 @@ def without_background(
 ) -> Segments:
     """Unassign up to `share` of the frames: those that look least like their step."""
     padded = np.pad(np.exp(log_softmax(ticks)), ((1, 1), (0, 0)), mode="edge")
-    resemblance = _own_step(padded[:-2] + padded[1:-1] + padded[2:], steps, structure)
+    resemblance = _own_step(
+        _by_step(padded[:-2] + padded[1:-1] + padded[2:], structure), steps, structure
+    )
     return Segments.from_frames(
         np.where(resemblance < np.quantile(resemblance, share), NONE, steps.to_frames())
     )

@@ -1,4 +1,6 @@
-"""Markov chains over states: building them, and each tick's posterior under one."""
+"""Markov chains over states, and the forward-backward algorithm on them."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -6,111 +8,133 @@ from numba import njit
 from pipeline.segmentation.scores import Chain
 from pipeline.segments import Floats, Ints
 
-UNSEEN_MOVES = 0.05  # pseudo-count per recording and state, shared among its destinations
+UNSEEN_TRANSITIONS = 0.05  # pseudo-count per recording and state, shared among its destinations
 LONGEST_PRICED_SKIP = 30  # longer skips cost the same, so that their odds stay above zero
+EXACT = 1e-100  # a beam that drops only what would underflow
+
+
+class Inference(NamedTuple):
+    posteriors: Floats  # (ticks, states)
+    transition_counts: Floats  # (from, to), expected
+    log_likelihood: float
 
 
 def ordered_chain(count: int, mean_ticks: float, skip: float) -> Chain:
     """Every state once and in order; each one left out multiplies the odds by `skip`."""
     advance, index = min(count / mean_ticks, 0.5), np.arange(count)
     ahead = index - index[:, None]
-    move = np.where(ahead > 0, skip ** np.clip(ahead, 0, LONGEST_PRICED_SKIP), 0)
-    move[ahead == 0], move[ahead == 1] = 1 - advance, advance
+    transitions = np.where(ahead > 0, skip ** np.clip(ahead, 0, LONGEST_PRICED_SKIP), 0)
+    transitions[ahead == 0], transitions[ahead == 1] = 1 - advance, advance
     start = skip ** np.minimum(index, LONGEST_PRICED_SKIP)
-    return Chain(start, move, start[::-1].copy())
+    return Chain(start, transitions, start[::-1].copy())
 
 
 def free_chain(count: int, mean_ticks: float) -> Chain:
     """Any state after any other, each lasting about equally long."""
     leave = min(count / mean_ticks, 0.5)
-    move = np.where(np.eye(count), 1 - leave, leave / (count - 1))
-    return Chain(np.ones(count), move, np.ones(count))
+    transitions = np.where(np.eye(count), 1 - leave, leave / (count - 1))
+    return Chain(np.ones(count), transitions, np.ones(count))
 
 
-def count_moves(shares: Floats, bounds: Ints) -> Floats:
-    """Moves between consecutive ticks' states, leaving out the joins between recordings."""
+def count_transitions(posteriors: Floats, bounds: Ints) -> Floats:
+    """(from, to) between consecutive ticks, leaving out the joins between recordings."""
     joins = bounds[1:-1]
-    return (shares[:-1].T @ shares[1:] - shares[joins - 1].T @ shares[joins]).astype(np.float64)
+    counts = posteriors[:-1].T @ posteriors[1:] - posteriors[joins - 1].T @ posteriors[joins]
+    return np.maximum(counts, 0, dtype=np.float64)
 
 
-def learned_chain(moves: Floats, shares: Floats, bounds: Ints, rank: Ints | None) -> Chain:
-    """Smoothed frequencies. With `rank`, no move leads to a state of lower rank."""
-    unseen = UNSEEN_MOVES * (len(bounds) - 1) / len(moves)
-    start = shares[bounds[:-1]].sum(axis=0, dtype=np.float64) + unseen
-    end = shares[bounds[1:] - 1].sum(axis=0, dtype=np.float64) + unseen
-    move = moves + unseen + np.eye(len(moves))
+def learned_chain(
+    counts: Floats, posteriors: Floats, bounds: Ints, rank: Ints | None = None
+) -> Chain:
+    """Smoothed frequencies. With `rank`, no transition leads to a state of lower rank."""
+    unseen = UNSEEN_TRANSITIONS * (len(bounds) - 1) / len(counts)
+    start = posteriors[bounds[:-1]].sum(axis=0, dtype=np.float64) + unseen
+    end = posteriors[bounds[1:] - 1].sum(axis=0, dtype=np.float64) + unseen
+    counts = counts + unseen + np.eye(len(counts))
     if rank is not None:
-        move = np.where(rank[:, None] <= rank, move, 0)
-    leaving = move.sum(axis=1) + end
-    return Chain(start / start.sum(), move / leaving[:, None], end / leaving)
+        counts = np.where(rank[:, None] <= rank, counts, 0)
+    leaving = counts.sum(axis=1) + end
+    return Chain(start / start.sum(), counts / leaving[:, None], end / leaving)
 
 
-def posteriors(
-    scores: Floats, bounds: Ints, chain: Chain, with_moves: bool = True
-) -> tuple[Floats, Floats, float]:
-    """Each tick's probability of each state, the expected moves (or 0), and the log-likelihood."""
-    best = scores.max(axis=1, keepdims=True)
-    # Bounding one tick's evidence keeps the scaled recursion clear of underflow.
-    evidence = np.exp(np.maximum(scores - best, -50), order="C")
-    spans = _filled_spans(chain.move), _filled_spans(chain.move.T)
-    shares, moves, log_likelihood = _forward_backward(
-        evidence, bounds, chain.start, chain.move, chain.end, *spans, with_moves
+def forward_backward(scores: Floats, bounds: Ints, chain: Chain, beam: float = EXACT) -> Inference:
+    """From (ticks, states) log-likelihoods of recordings that lie end to end.
+
+    States less likely than `beam` are dropped on the way. That makes a tick's cost linear in the
+    states, and is safe only where every state can be reached from every other.
+    """
+    filled = chain.transitions > 0
+    # Where each row's entries start and stop. Unsigned, so that the loops vectorise.
+    stops = len(filled) - filled[:, ::-1].argmax(axis=1)
+    targets = np.column_stack([filled.argmax(axis=1), stops]).astype(np.uint64)
+    evidence = np.array(scores, np.float32, order="C")
+    removed = _remove_best(evidence)
+    np.exp(evidence, out=evidence)
+    counts, log_likelihood = _forward_backward(
+        evidence, bounds, chain.start, chain.transitions, chain.end, targets, beam
     )
-    return shares, moves, log_likelihood + float(best.sum(dtype=np.float64))
-
-
-def _filled_spans(table: Floats) -> Ints:
-    """Where each row's entries above zero start and stop. Unsigned, so that loops vectorise."""
-    filled = table > 0
-    stops = len(table) - filled[:, ::-1].argmax(axis=1)
-    return np.column_stack([filled.argmax(axis=1), stops]).astype(np.uint64)
+    return Inference(evidence, counts, log_likelihood + removed)
 
 
 @njit(cache=True, fastmath=True, nogil=True)
+def _remove_best(scores: Floats) -> float:
+    """In place. Bounding one tick's evidence keeps the scaled recursion clear of underflow."""
+    total = 0.0
+    for t in range(len(scores)):
+        best = scores[t, 0]
+        for j in range(scores.shape[1]):
+            best = max(best, scores[t, j])
+        for j in range(scores.shape[1]):
+            scores[t, j] = max(scores[t, j] - best, np.float32(-50))
+        total += best
+    return total
+
+
+@njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def _forward_backward(
     evidence: Floats,
     bounds: Ints,
     start: Floats,
-    move: Floats,
+    transitions: Floats,
     end: Floats,
     targets: Ints,
-    sources: Ints,
-    with_moves: bool,
-) -> tuple[Floats, Floats, float]:
-    count = len(start)
-    shares, moves = np.zeros(evidence.shape, np.float32), np.zeros((count, count))
-    arrivals = move.T.copy()
-    log_likelihood = 0.0
+    beam: float,
+) -> tuple[Floats, float]:
+    """Replaces the evidence by the posteriors."""
+    states = len(start)
+    counts, onward, log_likelihood = np.zeros((states, states)), np.zeros(states), 0.0
     for recording in range(len(bounds) - 1):
         first, length = bounds[recording], bounds[recording + 1] - bounds[recording]
-        forward, onward = np.zeros((length, count)), np.zeros((length, count))
-        norms = np.zeros(length)
+        forward, norms = np.zeros((length, states)), np.zeros(length)
         forward[0] = start
         for t in range(length):
-            for j in range(count):
+            norm = 0.0
+            for j in range(states):
                 forward[t, j] *= evidence[first + t, j]
-                norms[t] += forward[t, j]
-            for i in range(count):
-                forward[t, i] /= norms[t]
+                norm += forward[t, j]
+            norms[t] = norm
+            for j in range(states):
+                forward[t, j] = forward[t, j] / norm if forward[t, j] > beam * norm else 0.0
+            for i in range(states if t + 1 < length else 0):
                 mass = forward[t, i]
-                if t + 1 < length and mass > 1e-100:
+                if mass > 0:
                     for j in range(targets[i, 0], targets[i, 1]):
-                        forward[t + 1, j] += mass * move[i, j]
+                        forward[t + 1, j] += mass * transitions[i, j]
         finish = np.sum(forward[-1] * end)
         log_likelihood += np.log(norms).sum() + np.log(finish)
         backward = end / finish
         for t in range(length - 1, -1, -1):
-            for j in range(count):
+            for j in range(states):
                 # Dropping negligible terms avoids denormal numbers, which are very slow.
-                if forward[t, j] * backward[j] > 1e-12:
-                    shares[first + t, j] = forward[t, j] * backward[j]
-                    onward[t, j] = backward[j] * evidence[first + t, j] / norms[t]
-            backward[:] = 0
-            for j in range(count):
-                mass = onward[t, j]
+                posterior = forward[t, j] * backward[j]
+                kept = posterior > 1e-10
+                onward[j] = backward[j] * evidence[first + t, j] / norms[t] if kept else 0.0
+                evidence[first + t, j] = posterior if kept else 0.0
+            for i in range(states if t else 0):
+                mass, total = forward[t - 1, i], 0.0
                 if mass > 0:
-                    for i in range(sources[j, 0], sources[j, 1]):
-                        backward[i] += mass * arrivals[j, i]
-        if with_moves and length > 1:
-            moves += forward[:-1].T @ onward[1:]
-    return shares, moves * move, log_likelihood
+                    for j in range(targets[i, 0], targets[i, 1]):
+                        total += transitions[i, j] * onward[j]
+                        counts[i, j] += mass * onward[j]
+                backward[i] = total
+    return counts * transitions, log_likelihood

@@ -10,7 +10,7 @@ from pipeline.segmentation.decoding.config import PRESETS
 from pipeline.segmentation.decoding.fifa import paper_stops, refined_stops
 from pipeline.segmentation.decoding.transport import transport_plan
 from pipeline.segmentation.decoding.viterbi import best_path, best_stops
-from pipeline.segmentation.scores import FrameScores, Structure, pool, step_scores
+from pipeline.segmentation.scores import FrameScores, Structure, step_frames, step_scores
 from pipeline.segments import Floats, Segments
 
 
@@ -42,7 +42,7 @@ def _without_chain(scores: FrameScores, structure: Structure, config: Config) ->
         lengths = structure.mean_frames / structure.mean_frames.sum() * scores.frames
         return Segments.from_stops(best_stops(by_step, lengths), every_step)
     if method == "fifa-paper":
-        counts = np.bincount(structure.hierarchy[scores.codes, -1], minlength=structure.steps)
+        counts = step_frames(scores, structure.hierarchy, structure.steps)
         stops = paper_stops(
             log_softmax(by_step), counts, structure.mean_frames, config.fifa.sharpness
         )
@@ -54,9 +54,7 @@ def _without_chain(scores: FrameScores, structure: Structure, config: Config) ->
 
 
 def decode_recording(scores: FrameScores, structure: Structure, config: Config) -> Decoded:
-    ticks = scores.tick_scores
-    if ticks is None:
-        ticks = pool(scores.log_scores, np.arange(0, scores.frames, structure.pooling))
+    ticks = scores.ticks(structure)
     method, codes = config.decoder, None
     one_transcript = structure.ordered and scores.frames >= structure.steps
     if method == "fifa" or (method == "viterbi" and not one_transcript):

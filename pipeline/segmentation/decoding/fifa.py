@@ -117,4 +117,13 @@ def refined_stops(
     rounds = max(0, int(np.ceil(np.log(final * doubt) / np.log(BLUNTING))))
     for blunter in range(rounds, -1, -1):
         _descend(costs, transcript.astype(np.int64), edges, final / BLUNTING**blunter)
-    return np.ceil(edges[1:]).astype(np.int64)
+    moved = np.ceil(edges[1:]).astype(np.int64)
+    if sharpness and _energy(costs, transcript, moved) > _energy(costs, transcript, stops):
+        return stops  # masks wider than the segments have their minimum elsewhere
+    return moved
+
+
+def _energy(costs: Floats, transcript: Ints, stops: Ints) -> float:
+    """Under hard masks."""
+    states = np.repeat(transcript, np.diff(stops, prepend=0))
+    return float(costs[states, np.arange(len(states))].sum(dtype=np.float64))

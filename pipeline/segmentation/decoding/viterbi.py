@@ -12,7 +12,7 @@ from pipeline.segments import Floats, Ints
 def best_path(log_scores: Floats, chain: Chain) -> Ints:
     """The likeliest state at each row of (rows, states) scores."""
     with np.errstate(divide="ignore"):  # a forbidden move
-        arrays = log_scores, np.log(chain.start), np.log(chain.move.T), np.log(chain.end)
+        arrays = log_scores, np.log(chain.start), np.log(chain.transitions.T), np.log(chain.end)
     return _best_path(*(np.array(array, np.float64, order="C") for array in arrays))
 
 

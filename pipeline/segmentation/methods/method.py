@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.scores import Chain, FrameScores
 from pipeline.segments import Floats, Ints
+from pipeline.support.errors import UserError
 
 Weights = dict[str, NDArray[Any]]
 Options = TypeVar("Options")
@@ -37,6 +38,19 @@ class Settings(Generic[Options]):
         return str(self.params["decode.order"])
 
     @property
+    def step_frames(self) -> float | None:
+        """For a method that uses `data.step_duration`."""
+        duration = self.params["data.step_duration"]
+        if not isinstance(duration, str):
+            return None if duration is None else float(duration)
+        if self.fps is None:
+            raise UserError(
+                f"data.step_duration={duration} needs the frame rate; "
+                "set data.fps, or give the duration in frames"
+            )
+        return float(duration.removesuffix("s")) * self.fps
+
+    @property
     def steps(self) -> int:
         return self.sizes[-1]
 
@@ -58,6 +72,8 @@ class Fit:
     chain: Chain | None = None  # over the finest codes, for a method that scores those
     temperature: float | None = None
     losses: list[float] = field(default_factory=list)
+    pooling: int | None = None  # frames a tick, from a method that chose its own
+    reliability: float = 1  # scales the confidences, for a method that can judge its own result
     findings: Findings = field(default_factory=Findings)
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from pipeline.segmentation.methods.method import relative_times
 from pipeline.segments import Floats, Ints
@@ -15,7 +17,7 @@ from pipeline.segments import Floats, Ints
 class Corpus:
     """Recordings joined end to end; recording i is ticks[bounds[i]:bounds[i + 1]]."""
 
-    ticks: Floats
+    ticks: Floats  # (ticks, width)
     bounds: Ints
 
     @classmethod
@@ -24,29 +26,59 @@ class Corpus:
 
     @cached_property
     def spans(self) -> list[slice]:
-        return [slice(a, b) for a, b in zip(self.bounds[:-1], self.bounds[1:], strict=True)]
+        return [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
 
     @cached_property
     def progress(self) -> Floats:
         """How far through its recording each tick is, between 0 and 1."""
         return relative_times(np.diff(self.bounds))
 
+    @property
+    def mean_length(self) -> float:
+        return len(self.ticks) / len(self.spans)
+
+    def first(self, recordings: int) -> Self:
+        return type(self)(self.ticks[: self.bounds[recordings]], self.bounds[: recordings + 1])
+
+    def sample(self, ticks: int) -> Self:
+        """Evenly spread recordings that hold about so many ticks."""
+        chosen = spread_sample(len(self.spans), max(1, round(ticks / self.mean_length)))
+        return self.join([self.ticks[self.spans[index]] for index in chosen])
+
+    def in_pieces(self, length: int) -> Self:
+        """The same ticks, with each recording of over twice this length taken as several."""
+        bounds = [0]
+        for span in self.spans:
+            ticks = span.stop - span.start
+            pieces = round(ticks / length) if ticks > 2 * length else 1
+            bounds += [span.start + ticks * (piece + 1) // pieces for piece in range(pieces)]
+        return type(self)(self.ticks, np.array(bounds))
+
 
 def unit_rows(rows: Floats, softening: float = 1e-9) -> Floats:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + softening)
+    return rows / (np.sqrt(np.einsum("td,td->t", rows, rows))[:, None] + np.float32(softening))
 
 
-def moving_average(rows: Floats, window: int) -> Floats:
-    """Centred mean over an odd number of rows, with the first and last row repeated."""
-    padded = rows[np.clip(np.arange(len(rows) + window - 1) - window // 2, 0, len(rows) - 1)]
-    return np.mean([padded[i : i + len(rows)] for i in range(window)], axis=0)
+def moving_average(rows: Floats, window: int, side: int = 0) -> Floats:
+    """The mean of the rows around each one: centred, before it (side 1) or after it (side −1)."""
+    return uniform_filter1d(rows, window, axis=0, mode="nearest", origin=side * (window // 2))
 
 
-def run_bounds(labels: Ints, corpus: Corpus) -> Ints:
-    """The start of each run of equal labels within a recording, followed by the total length."""
-    return np.union1d(np.flatnonzero(np.diff(labels)) + 1, corpus.bounds)
+def run_bounds(classes: Ints, corpus: Corpus) -> Ints:
+    """The start of each run of one class within a recording, followed by the total length."""
+    return np.union1d(np.flatnonzero(np.diff(classes)) + 1, corpus.bounds)
 
 
 def spread_sample(total: int, limit: int) -> Ints:
     """At most `limit` indices, evenly spread over range(total)."""
     return np.linspace(0, total - 1, min(total, limit)).round().astype(np.int64)
+
+
+def mutual_information(counts: Floats) -> float:
+    """Between the rows and columns of a table of counts, in nats."""
+    return entropy(counts.sum(axis=0)) + entropy(counts.sum(axis=1)) - entropy(counts)
+
+
+def entropy(counts: Floats) -> float:
+    shares = counts / counts.sum(dtype=np.float64)
+    return float(-np.sum(shares * np.log(shares + 1e-12)))

@@ -1,106 +1,121 @@
-"""Turn a recording of any rate, width and scale into a few hundred short, comparable vectors."""
+"""Describe each tick by its level, its movement and its context, in a few dozen dimensions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
-from pipeline.segmentation.methods.hvq.corpus import (
-    moving_average,
-    spread_sample,
-    unit_rows,
-)
+from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.corpus import moving_average, unit_rows
+from pipeline.segmentation.methods.hvq.standardising import Pooled, Standardiser, as_float32
 from pipeline.segments import Floats
 
-COMPONENTS = 40
-SAMPLE_RECORDINGS = 48
-SMOOTHING = 3  # ticks
-SOFTENING = 0.1  # keeps a tick at the mean from being blown up to unit length
+LEVELS, MOVEMENTS, CONTEXTS = 40, 16, 24  # principal components of each kind
+SMOOTHING, MOVEMENT_TICKS, CONTEXT_TICKS = 3, 5, 7
+SOFTENING = 1.0  # of the scaling to unit length: directions carry over better than magnitudes do
+STILL = 0.01  # the variance below which a channel counts as not moving
 # Full whitening drowns strong features in noise; none lets a few loud directions hide the rest.
-WHITENING = 0.33
+WHITENING = 0.48
+LENGTH = 0.9  # the root mean square length of the ticks
+AXIS_TICKS = 4000  # from which the principal axes are estimated
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    pooling: int  # frames per tick; the last one of a recording may hold fewer
-    floor: Floats  # added to a channel's deviation, so that an idle channel is not amplified
-    projection: Floats
+    standardise: Standardiser
+    projection: Floats  # (channels, level components)
+    movement_mean: Floats  # (channels,)
+    movement_projection: Floats  # (channels, movement components)
+    context_projection: Floats  # (2 × the components so far, context components)
+    softening: float
+    gain: float
 
     def __call__(self, recording: Floats) -> Floats:
-        return _ticks(_pooled(recording, self.pooling, self.floor)[0] @ self.projection)
+        """(frames, channels) → (ticks, width)"""
+        return self.ticks(self.standardise(recording))
 
-    def with_frames(self, recording: Floats, directions: Floats) -> tuple[Floats, Floats]:
-        """The ticks, and every single frame's extent along some directions of their space."""
-        frames = _as_float32(recording)
-        pooled, mean, scale = _pooled(frames, self.pooling, self.floor)
-        projected = pooled @ self.projection
-        length = np.linalg.norm(projected, axis=1).mean() + SOFTENING
-        along = self.projection @ directions / (scale[:, None] * length)
-        extents = (frames - mean.astype(np.float32)) @ along.astype(np.float32)
-        extents[~frames.any(axis=1)] = 0
-        return _ticks(projected), extents
+    def ticks(self, pooled: Pooled) -> Floats:
+        ticks = self._without_context(pooled)
+        if self.context_projection.size:
+            ticks = np.hstack([ticks, _context(ticks) @ self.context_projection])
+        return ticks * np.float32(self.gain)
+
+    def frame_extents(self, recording: Floats, pooled: Pooled, directions: Floats) -> Floats:
+        """(frames, directions): how far single frames lie along directions of the ticks' space."""
+        frames, levels = as_float32(recording), self.projection.shape[1]
+        length = np.linalg.norm(pooled.means @ self.projection, axis=1).mean() + self.softening
+        along = self.projection @ directions[:levels] * (self.gain / length / pooled.scale[:, None])
+        low, high, centre, along = (
+            part.astype(np.float32) for part in (pooled.low, pooled.high, pooled.centre, along)
+        )
+        extents = (frames.clip(low, high) - centre) @ along
+        if self.standardise.zeros_are_gaps:
+            extents[~frames.any(axis=1)] = 0
+        return extents
+
+    def _without_context(self, pooled: Pooled) -> Floats:
+        parts = [pooled.means @ self.projection]
+        if self.movement_projection.size:
+            movement = _movement(pooled)
+            own = self.standardise.own_weight(len(movement) * self.standardise.pooling)
+            movement -= own * movement.mean(axis=0) + (1 - own) * self.movement_mean
+            parts.append(movement @ self.movement_projection)
+        return moving_average(unit_rows(np.hstack(parts), self.softening), SMOOTHING)
 
 
-def _ticks(projected: Floats) -> Floats:
-    # Directions carry over between people and cameras better than magnitudes do.
-    return moving_average(unit_rows(projected, SOFTENING), SMOOTHING)
-
-
-def fit_front_end(recordings: Sequence[Floats], pooling: int) -> FrontEnd:
-    sample = [recordings[i] for i in spread_sample(len(recordings), SAMPLE_RECORDINGS)]
-    variance = np.mean([r[::pooling].var(axis=0, dtype=np.float64) for r in sample], axis=0)
-    floor = np.where(variance > 0, 0.05 * np.sqrt(variance), 1.0)
-    axes, variances = _principal_axes(
-        np.concatenate([_pooled(r, pooling, floor)[0] for r in sample])
+def fit_front_end(standardise: Standardiser, pooled: Sequence[Pooled], options: Hvq) -> FrontEnd:
+    movements = list(map(_movement, pooled))
+    mean = np.mean([movement.mean(axis=0) for movement in movements], axis=0)
+    movements = [movement - movement.mean(axis=0) for movement in movements]
+    axes = _projection(movements, MOVEMENTS)
+    # In steady noise the movement changes by chance alone, and so does not last.
+    lasting = np.concatenate([movement @ axes for movement in movements])
+    lasting = np.sum(lasting[MOVEMENT_TICKS:] * lasting[:-MOVEMENT_TICKS]) / len(lasting)
+    front_end = FrontEnd(
+        standardise,
+        _projection([each.means for each in pooled], LEVELS),
+        mean,
+        axes * np.float32(options.movement * np.sqrt(max(lasting, 0))),
+        np.empty(0, np.float32),
+        SOFTENING,
+        1,
     )
-    variances = variances + 1e-4 * variances[0] + 1e-9
-    gains = variances ** (-WHITENING / 2)
-    gains /= np.sqrt(np.sum(variances * gains**2))
-    return FrontEnd(pooling, floor, np.ascontiguousarray(axes * gains, dtype=np.float32))
+    ticks = list(map(front_end._without_context, pooled))
+    length = np.sqrt(np.mean(np.concatenate(ticks) ** 2) * ticks[0].shape[1]) + np.float32(1e-9)
+    return replace(
+        front_end,
+        context_projection=_projection(list(map(_context, ticks)), CONTEXTS)
+        * (options.context * length),
+        gain=float(LENGTH / (length * np.hypot(1, options.context))),
+    )
 
 
-@njit(cache=True)
-def _add_up(
-    recording: Floats, pooling: int, sums: Floats, squares: Floats, present: Floats
-) -> None:
-    for frame in range(len(recording)):
-        tick, filled = frame // pooling, False
-        for channel in range(recording.shape[1]):
-            value = np.float64(recording[frame, channel])
-            sums[tick, channel] += value
-            squares[channel] += value * value
-            filled |= value != 0
-        present[tick] += filled
+def _movement(pooled: Pooled) -> Floats:
+    """The log variance of each channel within and between the ticks around each one.
 
-
-def _pooled(recording: Floats, pooling: int, floor: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each tick's mean of the standardised frames, and the mean and scale that standardised them.
-
-    All-zero frames are missing data, so they count as the recording's mean.
+    Logarithms are averaged, so a single jump from step to step hardly counts as movement.
     """
-    length, width = recording.shape
-    sizes = np.diff(np.arange(0, length, pooling), append=length)
-    sums, squares, present = np.zeros((len(sizes), width)), np.zeros(width), np.zeros(len(sizes))
-    _add_up(_as_float32(recording), pooling, sums, squares, present)
-    total = max(present.sum(), 1)
-    mean = sums.sum(axis=0) / total
-    scale = np.sqrt(np.maximum(squares / total - mean**2, 0)) + floor
-    pooled = (sums - present[:, None] * mean) / (sizes[:, None] * scale)
-    return pooled.astype(np.float32), mean, scale
+    jumps = np.diff(pooled.means, axis=0, prepend=pooled.means[:1])
+    variance = np.maximum(pooled.squares - pooled.means**2, 0) + jumps**2 / 2
+    return moving_average(np.log(variance + np.float32(STILL)), MOVEMENT_TICKS)
 
 
-def _as_float32(recording: Floats) -> Floats:
-    """Writable too, so that numba compiles one version for arrays from every source."""
-    return np.require(recording, np.float32, ["C", "W"])
+def _context(ticks: Floats) -> Floats:
+    return np.hstack([moving_average(ticks, CONTEXT_TICKS, side) for side in (-1, 1)])
 
 
-def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    """Leading axes and their variances, by subspace iteration: linear in the width."""
-    width = rows.shape[1]
-    basis = np.random.default_rng(0).standard_normal((width, min(width, 128)), dtype=np.float32)
-    for _ in range(3):
-        basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+def _projection(tables: Sequence[Floats], components: int) -> Floats:
+    """Onto the leading principal axes, partly whitened, to a total variance of 1."""
+    step = 1 + sum(map(len, tables)) // AXIS_TICKS
+    rows = np.concatenate([table[::step] for table in tables])
+    basis = np.eye(rows.shape[1], min(rows.shape[1], 128), dtype=np.float32)
+    if rows.shape[1] > 128:  # by subspace iteration, which is linear in the width
+        basis = np.random.default_rng(0).standard_normal(basis.shape, dtype=np.float32)
+        for _ in range(3):
+            basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
     reduced = (rows @ basis).astype(np.float64)
     variances, axes = np.linalg.eigh(reduced.T @ reduced / len(rows))
-    return basis @ axes[:, ::-1][:, :COMPONENTS], np.maximum(variances[::-1][:COMPONENTS], 0)
+    variances = np.maximum(variances[::-1][:components], 0) + 1e-4 * variances[-1] + 1e-9
+    gains = variances ** (-WHITENING / 2)
+    gains /= np.sqrt(np.sum(variances * gains**2))
+    return np.ascontiguousarray(basis @ axes[:, ::-1][:, :components] * gains, dtype=np.float32)

@@ -1,35 +1,59 @@
-"""Nested codebooks: each code is cut into consecutive phases, which are its children."""
+"""Nested codebooks, in which each code has one parent and the coarsest codes are the steps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.segmentation.methods.hvq.corpus import Corpus, run_bounds
+from pipeline.segmentation.methods.hvq.corpus import Corpus
+from pipeline.segmentation.methods.hvq.em import Gaussians, run_em
+from pipeline.segmentation.methods.hvq.merging import merge
+from pipeline.segmentation.methods.method import one_hot, time_order
 from pipeline.segments import Floats, Ints
 
-
-def nest(corpus: Corpus, steps: Ints, sizes: Sequence[int]) -> tuple[Ints, Ints]:
-    """Each tick's finest code, and a row for each of those with itself and its ancestors."""
-    labels, hierarchy = steps, np.arange(sizes[-1])[:, None]
-    for size in reversed(sizes[:-1]):
-        children = _share_out(np.bincount(labels, minlength=len(hierarchy)), size)
-        first_child = np.cumsum(children) - children
-        labels = first_child[labels] + (_phase(corpus, labels) * children[labels]).astype(np.int64)
-        hierarchy = np.column_stack([np.arange(size), np.repeat(hierarchy, children, axis=0)])
-    return labels, hierarchy
+ROUNDS = 2
+OTHER_STEP = 1e-3  # the odds of a code at a tick that its step does not hold
 
 
-def _share_out(ticks: Ints, total: int) -> Ints:
-    """Equal numbers of children, with the remainder going to the codes with most ticks."""
-    children = np.full(len(ticks), total // len(ticks))
-    children[np.argsort(-ticks, kind="stable")[: total % len(ticks)]] += 1
-    return children
+class Nested(NamedTuple):
+    hierarchy: Ints  # (finest codes, levels): each code and its ancestors
+    posteriors: Floats  # (ticks, finest codes)
 
 
-def _phase(corpus: Corpus, labels: Ints) -> Floats:
-    """How far through its segment each tick is, between 0 and 1."""
-    bounds = run_bounds(labels, corpus)
-    lengths = np.diff(bounds)
-    return (np.arange(len(labels)) - np.repeat(bounds[:-1], lengths) + 0.5) / np.repeat(
-        lengths, lengths
-    )
+def nest(corpus: Corpus, fine: Floats, steps: Floats, sizes: Sequence[int]) -> Nested:
+    """Put each fine code under a step, refit it there, and merge the levels in between.
+
+    `fine` and `steps` are posteriors. The steps keep their numbers.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import, and prediction has no need
+
+    if len(sizes) == 1:
+        return Nested(np.arange(sizes[0])[:, None], steps)
+    overlap = fine.T @ steps
+    parents = overlap.argmax(axis=1)
+    codes, their_steps = linear_sum_assignment(-overlap)  # no step stays without a code
+    parents[codes] = their_steps
+    within = steps[:, parents]
+    start = (fine + np.float32(1e-6)) * within
+    start *= within / (start @ (parents[:, None] == parents).astype(np.float32) + 1e-20)
+    codebook = run_em(corpus, start, ROUNDS, log_prior=np.log(within + np.float32(OTHER_STEP)))
+
+    # Codes of different steps are put so far apart that they are never merged.
+    whitening, centres = codebook.gaussians
+    centres = np.hstack([centres, 1e6 * one_hot(parents, sizes[-1])])
+    apart = replace(codebook, gaussians=Gaussians(whitening, centres))
+    levels = [merge(corpus, apart, size) for size in sizes[:-1]]
+    return _numbered(corpus, Nested(np.column_stack([*levels, parents]), codebook.posteriors))
+
+
+def _numbered(corpus: Corpus, nested: Nested) -> Nested:
+    """Number the codes of each level by their parents, and siblings by their mean time."""
+    hierarchy = nested.hierarchy.copy()
+    for level in range(hierarchy.shape[1] - 2, -1, -1):
+        codes, count = hierarchy[:, level], hierarchy[:, level].max() + 1
+        order = time_order(corpus.progress, nested.posteriors @ one_hot(codes, count))
+        parents = hierarchy[np.unique(codes, return_index=True)[1], level + 1]
+        hierarchy[:, level] = np.argsort(order[np.argsort(parents[order], kind="stable")])[codes]
+    order = np.argsort(hierarchy[:, 0])
+    return Nested(hierarchy[order], nested.posteriors[:, order])

@@ -1,142 +1,83 @@
-"""The default HVQ. Decoding over time finds the steps; the encoder and codes then learn them."""
+"""The default HVQ. Decoding over time finds the codes; the encoder then learns to tell them."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from numba import njit
 
-from pipeline.nn.weights import restored, weights_of
-from pipeline.segmentation.decoding.chains import (
-    count_moves,
-    learned_chain,
-    ordered_chain,
-    posteriors,
-)
-from pipeline.segmentation.methods.hvq.codebook import fit_centres, refine
-from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spread_sample
+from pipeline.nn.weights import weights_of
+from pipeline.segmentation.decoding.chains import count_transitions, learned_chain
+from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.corpus import Corpus
+from pipeline.segmentation.methods.hvq.discovery import discover
+from pipeline.segmentation.methods.hvq.em import held_out_scores
 from pipeline.segmentation.methods.hvq.encoder import Encoder, train_encoder
-from pipeline.segmentation.methods.hvq.front_end import (
-    SAMPLE_RECORDINGS,
-    SMOOTHING,
-    FrontEnd,
-    fit_front_end,
-)
-from pipeline.segmentation.methods.hvq.hierarchy import nest
-from pipeline.segmentation.methods.hvq.merging import cut_chain
-from pipeline.segmentation.methods.hvq.search import (
-    CHAIN_SKIP,
-    STEP_ROUNDS,
-    Finding,
-    by_time,
-    fit_chain,
-    search,
-)
-from pipeline.segmentation.methods.method import (
-    EpochHook,
-    Fit,
-    Scorer,
-    Settings,
-    Weights,
-    one_hot,
-    time_order,
-)
-from pipeline.segmentation.scores import FrameScores, pool
+from pipeline.segmentation.methods.hvq.scoring import front_end_weights
+from pipeline.segmentation.methods.hvq.solution import Solution
+from pipeline.segmentation.methods.hvq.teaching import learn
+from pipeline.segmentation.methods.method import EpochHook, Fit, Settings, one_hot
+from pipeline.segmentation.scores import Chain
 from pipeline.segments import Floats, Ints
-from pipeline.support.parameters import Parameters
 
-MOST_RECORDINGS = 1000  # to learn from; the encoder sees no more ticks than these hold
-SCORE_SCALE = 0.25  # the encoder's windows overlap, so neighbouring ticks repeat their evidence
-DETAIL = 2.0  # the weight of single frames, which tell where within a tick a step changes
+# The encoder's windows overlap, so neighbouring ticks repeat their evidence.
+EVIDENCE, PLAIN_EVIDENCE = 0.3, 0.6
+DETAIL = 0.5  # the weight of single frames, which tell where within a tick a step changes
+ANYWHERE = 0.1  # the odds that a recording starts, or ends, in the middle of the procedure
+SHORTER, LONGER = 0.7, 1.5  # than any in training, and a recording is no longer one whole go
 
 
-def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: EpochHook) -> Fit:
-    rng = np.random.default_rng(settings.seed)
-    front_end = fit_front_end(sequences, settings.pooling)
-    pooled = [front_end(sequences[i]) for i in spread_sample(len(sequences), MOST_RECORDINGS)]
-    corpus = Corpus.join(pooled)
-    sample = Corpus.join([pooled[i] for i in spread_sample(len(pooled), SAMPLE_RECORDINGS)])
-
-    finding = search(sample, settings.steps, settings.order, rng, settings.threads)
-    labels, hierarchy = nest(corpus, _assign_steps(corpus, finding, settings), settings.sizes)
-    shares, code_steps = one_hot(labels, len(hierarchy)), hierarchy[:, -1]
-    if finding.chained:
-        chain = ordered_chain(len(hierarchy), len(labels) / len(pooled), CHAIN_SKIP)
-    else:
-        rank = code_steps if settings.order == "fixed" else None
-        chain = learned_chain(count_moves(shares, corpus.bounds), shares, corpus.bounds, rank)
-
-    whitening, centres = fit_centres(corpus, shares)
+def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHook) -> Fit:
+    examples = settings.examples
+    solution = learn(recordings, examples, settings) if examples else discover(recordings, settings)
+    corpus, (hierarchy, posteriors) = solution.view.corpus, solution.nested
+    codes, code_steps = posteriors.argmax(axis=1), hierarchy[:, -1]
+    chain = _chain(solution, codes, settings.order == "fixed" and not examples)
+    whitening, centres = held_out_scores(corpus, posteriors)[0]
+    lengths = list(map(len, recordings))
+    fixed_weights = front_end_weights(solution.view.front_end) | {
+        "whitening": whitening,
+        "evidence": np.array(
+            [solution.evidence * (EVIDENCE if settings.options.encoder else PLAIN_EVIDENCE)]
+        ),
+        "detail": np.array([DETAIL]),
+        "clock": np.array([solution.clock / 2]),
+        "clock_frames": np.array([SHORTER * min(lengths), LONGER * max(lengths)]),
+        "usual_progress": corpus.progress @ posteriors / (posteriors.sum(axis=0) + 1e-6),
+    }
     encoder = Encoder(centres).to(settings.device)
     losses: list[float] = []
 
     def snapshot() -> Fit:
-        weights = weights_of(encoder, "encoder.") | {
-            "pooling": np.array([front_end.pooling]),
-            "floor": front_end.floor,
-            "projection": front_end.projection,
-            "whitening": whitening,
-        }
-        return Fit(weights, hierarchy, finding.chained, chain, losses=losses)
+        return Fit(
+            weights_of(encoder, "encoder.") | fixed_weights,
+            hierarchy,
+            solution.one_pass,
+            chain,
+            losses=losses,
+            pooling=solution.view.pooling,
+            reliability=solution.reliability,
+            findings=solution.findings,
+        )
 
-    whitened = Corpus(corpus.ticks @ whitening, corpus.bounds)
-    for loss in train_encoder(encoder, whitened, labels, code_steps, settings.epochs, rng):
-        losses.append(loss)
-        on_epoch(snapshot)
+    if settings.options.encoder:
+        whitened, rng = (
+            Corpus(corpus.ticks @ whitening, corpus.bounds),
+            np.random.default_rng(settings.seed),
+        )
+        for loss in train_encoder(encoder, whitened, codes, code_steps, settings.epochs, rng):
+            losses.append(loss)
+            on_epoch(snapshot)
     return snapshot()
 
 
-def _assign_steps(corpus: Corpus, finding: Finding, settings: Settings[Parameters]) -> Ints:
-    """Carry what was found on a sample over to all recordings, and number the steps by time."""
-    if finding.chained:
-        chain = finding.codebook
-        if len(chain.shares) < len(corpus.ticks):
-            chain = fit_chain(corpus, settings.steps)
-        return cut_chain(chain, settings.steps)[chain.labels]
-    found = finding.codebook
-    closeness = corpus.ticks @ found.whitening @ found.centres.T - 0.5 * (found.centres**2).sum(
-        axis=1
+def _chain(solution: Solution, codes: Ints, forwards: bool) -> Chain:
+    """How the finest codes follow one another. A new recording may depart from it at a price."""
+    hierarchy, bounds = solution.nested.hierarchy, solution.view.corpus.bounds
+    assigned = one_hot(codes, len(hierarchy))
+    rank = hierarchy[:, -1] if forwards else None
+    chain = learned_chain(count_transitions(assigned, bounds), assigned, bounds, rank)
+    shares = assigned.mean(axis=0, dtype=np.float64)
+    return Chain(
+        chain.start + ANYWHERE * shares,
+        chain.transitions,
+        chain.end + ANYWHERE * shares @ chain.end,
     )
-    shares = posteriors(closeness, corpus.bounds, found.chain, with_moves=False)[0]
-    shares = shares[:, time_order(corpus.progress, shares)]
-    if settings.order == "fixed":
-        starts, rank = (shares, by_time(corpus, settings.steps)), np.arange(settings.steps)
-        fits = (refine(corpus, start, 2 * STEP_ROUNDS, rank=rank) for start in starts)
-        return max(fits, key=lambda codebook: codebook.log_likelihood).labels
-    shares = refine(corpus, shares, STEP_ROUNDS).shares
-    return shares[:, time_order(corpus.progress, shares)].argmax(axis=1)
-
-
-def scorer(weights: Weights, device: str) -> Scorer:
-    """Always on the CPU: it is quick, and a saved model then repeats the run's segments exactly."""
-    pooling = int(weights["pooling"][0])
-    front_end = FrontEnd(pooling, weights["floor"], weights["projection"])
-    encoder = restored(lambda _: Encoder(weights["encoder.codes"]), weights, "cpu", "encoder.")
-
-    directions = weights["whitening"] @ weights["encoder.codes"].T * (SCORE_SCALE * DETAIL)
-
-    def score(features: Floats) -> FrameScores:
-        ticks, detail = front_end.with_frames(features, directions)
-        embedded = encoder(torch.from_numpy(ticks @ weights["whitening"]))
-        tick_scores = (SCORE_SCALE * embedded).log_softmax(dim=1).numpy()
-        # The ticks give the slow part of the frames' scores, and the frames only what ticks blur.
-        blurred = moving_average(pool(detail, np.arange(0, len(detail), pooling)), SMOOTHING)
-        log_scores = _add_between_ticks(detail, tick_scores - blurred, pooling)
-        codes = tick_scores.argmax(axis=1).repeat(pooling)[: len(features)]
-        return FrameScores(log_scores.clip(-1e4, 1e4).astype(np.float16), codes, tick_scores)
-
-    return score
-
-
-@njit(cache=True)
-def _add_between_ticks(frames: Floats, ticks: Floats, pooling: int) -> Floats:
-    """Add the ticks' values, interpolated to the frames, in place."""
-    for frame in range(len(frames)):
-        position = min(max((frame + 0.5) / pooling - 0.5, 0), len(ticks) - 1)
-        before = int(position)
-        after, part = min(before + 1, len(ticks) - 1), np.float32(position - before)
-        for code in range(frames.shape[1]):
-            frames[frame, code] += ticks[before, code] + part * (
-                ticks[after, code] - ticks[before, code]
-            )
-    return frames

@@ -1,0 +1,99 @@
+"""Judge, without labels, whether steps found in a free order describe the procedure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pipeline.segmentation.methods.hvq.alignment import align, cut_levels, phase_count, unrelated
+from pipeline.segmentation.methods.hvq.corpus import Corpus, entropy, mutual_information
+from pipeline.segmentation.methods.hvq.em import FEWEST_TO_HOLD_OUT, Codebook
+from pipeline.segmentation.methods.hvq.search import Search, by_time
+from pipeline.segmentation.methods.hvq.view import View
+from pipeline.segmentation.methods.method import one_hot
+from pipeline.segments import Floats
+
+TIME_BINS = 12
+ALIGNMENT_TICKS = 6000
+USUAL_CHANCE = 1 / 3  # its share of an alignment's gain, where recordings are too few to tell
+ORDER_BAR, ORDER_COST = 0.57, 0.045
+FAINT, FAINT_ALIGNMENT = 0.02, 0.3
+PERSONAL, UNTIMED = 0.15, 0.12
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    view: View
+    search: Search
+    sizes: Sequence[int]
+    seed: int
+
+    @cached_property
+    def explained(self) -> float:
+        return self.view.explained(self.view.sample, self._steps.posteriors)
+
+    @cached_property
+    def passes(self) -> float:
+        """How often a step comes in a recording, or 1 if it is less."""
+        segments = np.count_nonzero(np.diff(self._steps.codes)) + 1
+        return max(1.0, segments / len(self.view.sample.spans) / self.sizes[-1])
+
+    @cached_property
+    def timing(self) -> float:
+        """How much the time within a recording tells about the step, from 0 to 1."""
+        return self._told_by(by_time(self.view.sample, TIME_BINS).T @ self._steps.posteriors)
+
+    @cached_property
+    def personal(self) -> float:
+        """How much the recording alone tells about the step, from 0 to 1."""
+        return self._told_by(np.add.reduceat(self._steps.posteriors, self.view.sample.bounds[:-1]))
+
+    @cached_property
+    def alignment_gain(self) -> float:
+        """What one sequence of phases gains beyond chance. It aligns even noise a little."""
+        if len(self._aligned_corpus.spans) < FEWEST_TO_HOLD_OUT:
+            return self._alignment.gain * (1 - USUAL_CHANCE)
+        copy = unrelated(self._aligned_corpus, np.random.default_rng(self.seed))
+        return self._alignment.gain - align(copy, phase_count(self.sizes[-1:])).gain
+
+    @property
+    def faint(self) -> bool:
+        """The steps flicker, explain little and change with the start, and no order shows."""
+        support = self.explained * self.search.agreement / self.passes
+        return self.view.whole and support < FAINT and self.alignment_gain < FAINT_ALIGNMENT
+
+    @property
+    def one_pass(self) -> bool:
+        """The steps lean to an order, which explains about as much and is more reproducible."""
+        free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes**0.5
+        if not (self.view.whole and self.timing > UNTIMED):
+            return False
+        corpus, phases = self._aligned_corpus, self._alignment.posteriors
+        steps = cut_levels(self.view, corpus, phases, self.sizes[-1:])[:, 0]
+        in_order = self.view.explained(corpus, phases @ one_hot(steps, self.sizes[-1]))
+        if in_order < self.explained - ORDER_COST:  # steps really recur, or change places
+            return False
+        return self.alignment_gain * self.timing > ORDER_BAR * free
+
+    @property
+    def fragments(self) -> bool:
+        """Each recording holds a few of the steps, at any time."""
+        return self.view.whole and self.personal > PERSONAL and self.timing < UNTIMED
+
+    @property
+    def _steps(self) -> Codebook:
+        return self.search.best.steps
+
+    @cached_property
+    def _aligned_corpus(self) -> Corpus:
+        return self.view.sample.sample(
+            max(ALIGNMENT_TICKS, round(4 * self.view.sample.mean_length))
+        )
+
+    @cached_property
+    def _alignment(self) -> Codebook:
+        return align(self._aligned_corpus, phase_count(self.sizes[-1:]))
+
+    def _told_by(self, counts: Floats) -> float:
+        return mutual_information(counts) / (entropy(counts.sum(axis=0)) + 1e-9)

@@ -1,0 +1,78 @@
+"""An activity's recordings as ticks of one time scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spread_sample
+from pipeline.segmentation.methods.hvq.em import explained_share
+from pipeline.segmentation.methods.hvq.front_end import SMOOTHING, FrontEnd, fit_front_end
+from pipeline.segmentation.methods.hvq.standardising import fit_standardiser
+from pipeline.segments import Floats
+
+SEARCH_TICKS, LEARNING_TICKS = 9000, 50_000  # more would cost time and add nothing
+FITTING_RECORDINGS = 48
+
+
+@dataclass(frozen=True)
+class View:
+    front_end: FrontEnd
+    corpus: Corpus  # what the model learns from
+    signal: float  # the share of the frames' variance that outlasts a tick
+    whole: bool  # whether each recording is taken for one go at the procedure
+    search_ticks: int
+
+    @property
+    def pooling(self) -> int:
+        return self.front_end.standardise.pooling
+
+    @cached_property
+    def sample(self) -> Corpus:
+        """The part of the corpus on which the steps are searched for."""
+        return self.corpus.sample(self.search_ticks)
+
+    def explained(self, corpus: Corpus, posteriors: Floats) -> float:
+        """The share of the frames' variance that these classes predict in other recordings."""
+        return self.signal * explained_share(corpus, posteriors)
+
+
+def view_of(
+    recordings: Sequence[Floats],
+    pooling: int,
+    steps: int,
+    options: Hvq,
+    *,
+    piece_frames: int | None = None,
+    fragments: bool = False,
+    leading: int = 0,
+) -> View:
+    """With `piece_frames`, longer recordings are taken for several of that length.
+
+    The corpus starts with the `leading` recordings, and holds as many others as are of use.
+    """
+    lengths = np.array(list(map(len, recordings)))
+    piece = max(2, (piece_frames or int(lengths.max())) // pooling)
+    fitting = spread_sample(len(recordings), FITTING_RECORDINGS).tolist()
+    standardise = fit_standardiser([recordings[i] for i in fitting], pooling, piece, fragments)
+    pooled = {index: standardise(recordings[index]) for index in fitting}
+    front_end = fit_front_end(standardise, list(pooled.values()), options)
+
+    kept = sum(np.sum(moving_average(each.means, SMOOTHING) ** 2) for each in pooled.values())
+    total = sum(each.squares.sum() for each in pooled.values()) + 1e-9
+    by_chance = 1 / (SMOOTHING * pooling)  # what is kept of white noise
+    signal = max(0.0, float(kept / total - by_chance) / (1 - by_chance))
+
+    more = max(1, steps / 25)  # many steps need more ticks
+    count = round(more * LEARNING_TICKS * pooling / lengths.mean())
+    others = spread_sample(len(recordings) - leading, max(count, FITTING_RECORDINGS)) + leading
+    chosen = [*range(leading), *others.tolist()]
+    corpus = Corpus.join(
+        [front_end.ticks(pooled.get(i) or standardise(recordings[i])) for i in chosen]
+    )
+    if piece_frames:
+        corpus = corpus.in_pieces(piece).sample(round(more * LEARNING_TICKS))
+    whole = piece_frames is None and not fragments
+    return View(front_end, corpus, signal, whole, round(more * SEARCH_TICKS))
