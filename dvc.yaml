@@ -4,25 +4,6 @@ stages:
     cmd: python -m stages.download
     always_changed: true  # it looks at the user's files itself, as DVC does not expand ~ in deps
     params: [data.name, data.root, data.labels, extract.weights]
-    deps:
-      - pipeline/config.py
-      - pipeline/data
-      - pipeline/segmentation/decoding/config.py
-      - pipeline/segmentation/effective.py
-      - pipeline/segmentation/methods/asot/config.py
-      - pipeline/segmentation/methods/cte/config.py
-      - pipeline/segmentation/methods/declaration.py
-      - pipeline/segmentation/methods/hvq_paper/config.py
-      - pipeline/segmentation/methods/registry.py
-      - pipeline/segments.py
-      - pipeline/support
-      - pipeline/tracking
-      - pipeline/video/config.py
-      - pipeline/workflow/download.py
-      - pipeline/workflow/workspace.py
-      - stages/command.py
-      - stages/common.py
-      - stages/download.py
     outs: [output/source]
 
   prepare:
@@ -61,17 +42,16 @@ stages:
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
+      - pipeline/segmentation/methods/hvq/config.py
       - pipeline/segmentation/methods/hvq_paper/config.py
       - pipeline/segmentation/methods/registry.py
       - pipeline/segments.py
       - pipeline/support
-      - pipeline/tracking
       - pipeline/video
       - pipeline/workflow/download.py
       - pipeline/workflow/prepare.py
       - pipeline/workflow/videos.py
       - pipeline/workflow/workspace.py
-      - stages/command.py
       - stages/common.py
       - stages/prepare.py
     outs:
@@ -83,7 +63,8 @@ stages:
 
   train:
     cmd: python -m stages.train
-    params: [seed, run.seeds, data.steps, data.step_duration, data.test, vq, train, hvq_paper, asot, cte, decode.order]
+    params: [seed, run.seeds, data.steps, data.step_duration, data.test, vq, train, hvq, hvq_paper, asot, cte, 
+          decode.order]
     deps:
       - ${train.code}
       - output/dataset.json
@@ -93,44 +74,16 @@ stages:
       - pipeline/config.py
       - pipeline/data/catalogue
       - pipeline/data/config.py
-      - pipeline/data/features/clock.py
-      - pipeline/data/features/findings.py
-      - pipeline/data/features/headings.py
-      - pipeline/data/features/orientation.py
-      - pipeline/data/features/sampling.py
-      - pipeline/data/features/signals.py
       - pipeline/data/features/store.py
       - pipeline/data/features/table.py
       - pipeline/data/file_kinds.py
-      - pipeline/data/labels/fitting.py
-      - pipeline/data/labels/formats/activitynet.py
-      - pipeline/data/labels/formats/annotation.py
-      - pipeline/data/labels/formats/audacity.py
-      - pipeline/data/labels/formats/boris.py
-      - pipeline/data/labels/formats/breakfast.py
-      - pipeline/data/labels/formats/elan.py
-      - pipeline/data/labels/formats/elan_text.py
-      - pipeline/data/labels/formats/frame_list.py
-      - pipeline/data/labels/formats/label_rows.py
-      - pipeline/data/labels/formats/label_studio.py
-      - pipeline/data/labels/formats/label_table.py
-      - pipeline/data/labels/formats/praat.py
-      - pipeline/data/labels/formats/registry.py
-      - pipeline/data/labels/formats/span_lines.py
-      - pipeline/data/labels/formats/tables.py
-      - pipeline/data/labels/formats/via.py
-      - pipeline/data/labels/formats/webvtt.py
       - pipeline/data/labels/labelled.py
-      - pipeline/data/labels/pairing.py
-      - pipeline/data/labels/scales.py
-      - pipeline/data/layout.py
       - pipeline/data/recording_names.py
-      - pipeline/data/result_tables.py
       - pipeline/data/rows.py
       - pipeline/data/text_layout.py
       - pipeline/data/time_axis.py
-      - pipeline/data/workbook.py
       - pipeline/nn
+      - pipeline/segmentation/decoding/certainty.py
       - pipeline/segmentation/decoding/chains.py
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/decoding/transport.py
@@ -140,10 +93,10 @@ stages:
       - pipeline/segmentation/methods
       - pipeline/segmentation/model.py
       - pipeline/segmentation/scores.py
+      - pipeline/segmentation/suggestions.py
       - pipeline/segmentation/training.py
       - pipeline/segments.py
       - pipeline/support
-      - pipeline/tracking
       - pipeline/video/config.py
       - pipeline/workflow/model_cache.py
       - pipeline/workflow/pruning.py
@@ -152,7 +105,6 @@ stages:
       - pipeline/workflow/trained.py
       - pipeline/workflow/training_jobs.py
       - pipeline/workflow/workspace.py
-      - stages/command.py
       - stages/common.py
       - stages/train.py
     outs: [output/trained]
@@ -191,14 +143,12 @@ stages:
       - pipeline/segmentation/scores.py
       - pipeline/segments.py
       - pipeline/support
-      - pipeline/tracking
       - pipeline/video/config.py
       - pipeline/workflow/decode.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/reference.py
       - pipeline/workflow/trained.py
       - pipeline/workflow/workspace.py
-      - stages/command.py
       - stages/common.py
       - stages/decode.py
     outs: [output/decoded, output/segments, output/codes, output/models]
@@ -223,18 +173,17 @@ stages:
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
+      - pipeline/segmentation/methods/hvq/config.py
       - pipeline/segmentation/methods/hvq_paper/config.py
       - pipeline/segmentation/methods/registry.py
       - pipeline/segments.py
       - pipeline/support
-      - pipeline/tracking
       - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/match.py
       - pipeline/workflow/naming.py
       - pipeline/workflow/split.py
       - pipeline/workflow/workspace.py
-      - stages/command.py
       - stages/common.py
       - stages/match.py
     outs: [output/matching.json, output/matching.csv, output/names.csv]
@@ -257,11 +206,11 @@ stages:
       - pipeline/segmentation/methods/asot/config.py
       - pipeline/segmentation/methods/cte/config.py
       - pipeline/segmentation/methods/declaration.py
+      - pipeline/segmentation/methods/hvq/config.py
       - pipeline/segmentation/methods/hvq_paper/config.py
       - pipeline/segmentation/methods/registry.py
       - pipeline/segments.py
       - pipeline/support
-      - pipeline/tracking
       - pipeline/video/config.py
       - pipeline/workflow/decoded.py
       - pipeline/workflow/evaluate.py
@@ -269,7 +218,6 @@ stages:
       - pipeline/workflow/naming.py
       - pipeline/workflow/split.py
       - pipeline/workflow/workspace.py
-      - stages/command.py
       - stages/common.py
       - stages/evaluate.py
     outs: [output/evaluation.json, output/seed_scores.csv, output/recording_scores.csv]
@@ -293,40 +241,6 @@ stages:
       - ${data.groups}
       - output/evaluation.json
       - output/models
-      - pipeline/analysis
-      - pipeline/config.py
-      - pipeline/data
-      - pipeline/report
-      - pipeline/segmentation/decoding/config.py
-      - pipeline/segmentation/effective.py
-      - pipeline/segmentation/evaluation
-      - pipeline/segmentation/examples.py
-      - pipeline/segmentation/lessons.py
-      - pipeline/segmentation/methods/asot/config.py
-      - pipeline/segmentation/methods/cte/config.py
-      - pipeline/segmentation/methods/declaration.py
-      - pipeline/segmentation/methods/hvq_paper/config.py
-      - pipeline/segmentation/methods/registry.py
-      - pipeline/segments.py
-      - pipeline/support
-      - pipeline/tracking
-      - pipeline/video
-      - pipeline/workflow/content.py
-      - pipeline/workflow/decoded.py
-      - pipeline/workflow/evaluate.py
-      - pipeline/workflow/findings.py
-      - pipeline/workflow/group_table.py
-      - pipeline/workflow/match.py
-      - pipeline/workflow/naming.py
-      - pipeline/workflow/pictures.py
-      - pipeline/workflow/report.py
-      - pipeline/workflow/split.py
-      - pipeline/workflow/studies.py
-      - pipeline/workflow/summary.py
-      - pipeline/workflow/workspace.py
-      - stages/command.py
-      - stages/common.py
-      - stages/report.py
     outs:
       - output/report.html: {cache: false}  # every run writes it anew, so no copy is kept
       - output/run.json

@@ -46,6 +46,11 @@ train:
   curves: false
   options: null  # of a method of your own, such as {window: 5}
   code: .none  # the file or folder of that method, so that DVC sees it change
+hvq:
+  encoder: true
+  movement: 0.45
+  context: 0.33
+  starts: 6
 hvq_paper:
   learning_rate: 0.001
   weight_decay: 0.0001

@@ -8,22 +8,20 @@ from ruamel.yaml import YAML
 
 PACKAGE = ROOT / "pipeline"
 PIPELINES = [ROOT / "dvc.yaml", *sorted(ROOT.glob("stages/*/dvc.yaml"))]
-STAGES = ("download", "prepare", "train", "decode", "match", "evaluate", "report")
+STAGES = ("prepare", "train", "decode", "match", "evaluate")  # the other two always run
+LOGGING = ("pipeline/tracking/", "stages/command.py")
 
 # The stages that depend on a folder as a whole, which keeps `dvc exp show` narrow. Any other
 # lists only the modules it imports, so that an edit to a decoder does not rerun training.
 FOLDERS = {
     "support": STAGES,
-    "tracking": STAGES,
-    "data": ("download", "prepare", "match", "evaluate", "report"),
+    "data": ("prepare", "match", "evaluate"),
     "data/catalogue": STAGES,
-    "video": ("prepare", "report"),
+    "video": ("prepare",),
     "nn": ("train",),
     "segmentation/methods": ("train", "decode"),
     "segmentation/decoding": ("decode",),
-    "segmentation/evaluation": ("match", "evaluate", "report"),
-    "analysis": ("report",),
-    "report": ("report",),
+    "segmentation/evaluation": ("match", "evaluate"),
 }
 
 
@@ -54,9 +52,12 @@ def deps_of(stage, home):
             return path.exists() and not _is_code(path) and listed_as(path) == path
         return path.suffix != ".py"
 
-    code = {listed_as(ROOT / file) for file in imported_by(module)}
+    # DVC's own time grows with every dependency. A stage that always runs needs none on its
+    # code, and logging cannot change an output.
+    files = () if stage.get("always_changed") else imported_by(module)
+    code = {listed_as(ROOT / file) for file in files if not file.startswith(LOGGING)}
     relative = sorted(Path(os.path.relpath(path, home)).as_posix() for path in code)
-    return [*filter(is_other, stage["deps"]), *relative]
+    return [*filter(is_other, stage.get("deps", [])), *relative]
 
 
 if __name__ == "__main__":
@@ -67,4 +68,6 @@ if __name__ == "__main__":
         pipeline = yaml.load(path)
         for stage in pipeline["stages"].values():
             stage["deps"] = deps_of(stage, path.parent)
+            if not stage["deps"]:
+                del stage["deps"]
         yaml.dump(pipeline, path)

@@ -40,7 +40,7 @@ def part_of(module):
 @pytest.mark.parametrize("path", PIPELINES, ids=lambda path: path.parent.name)
 def test_each_stage_lists_exactly_the_code_it_imports(path):
     for name, stage in yaml.safe_load(path.read_text())["stages"].items():
-        assert stage["deps"] == deps_of(stage, path.parent), f"{name}: run `make lock`"
+        assert stage.get("deps", []) == deps_of(stage, path.parent), f"{name}: run `make lock`"
 
 
 @pytest.mark.parametrize("stage", STAGES)

@@ -20,11 +20,13 @@ from pipeline.support.files import (
 
 CODE = (
     "segmentation/methods/**/*.py",
+    "segmentation/decoding/certainty.py",
     "segmentation/decoding/chains.py",
     "segmentation/decoding/transport.py",
     "segmentation/examples.py",
     "segmentation/model.py",
     "segmentation/scores.py",
+    "segmentation/suggestions.py",
     "segmentation/training.py",
     "nn/*.py",
     "segments.py",

@@ -17,6 +17,7 @@ from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.lessons import steps_with
 from pipeline.segmentation.methods.registry import load_method
 from pipeline.segmentation.scores import FrameScores
+from pipeline.segmentation.suggestions import label_next
 from pipeline.segmentation.training import Trained, codebook_sizes, requested_steps, train_activity
 from pipeline.segments import Segments
 from pipeline.support.console import note
@@ -63,6 +64,9 @@ def _history(job: Job, trained: Trained, device: str) -> dict[str, Any]:
     structure = trained.model.structure
     codes = len(structure.hierarchy)
     usage = sum(np.bincount(scores.codes, minlength=codes) for scores in trained.scores)
+    can_learn = "train.examples" in trained.model.trained_with
+    with working_on(device), one_thread():
+        suggested = label_next(trained.scores, structure, job.examples) if can_learn else []
     return asdict(trained.findings) | {
         "steps": structure.steps,
         "losses": trained.losses,
@@ -72,7 +76,7 @@ def _history(job: Job, trained: Trained, device: str) -> dict[str, Any]:
         "codebooks": trained.sizes if "vq.codebooks" in trained.model.trained_with else [],
         "hierarchy": structure.hierarchy.tolist(),
         "code_frames": np.asarray(usage).tolist(),
-        "label_next": [],
+        "label_next": [job.training[place] for place in suggested],
     }
 
 

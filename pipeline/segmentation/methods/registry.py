@@ -11,6 +11,7 @@ from pipeline.segmentation.decoding.config import DECODERS
 from pipeline.segmentation.methods.asot.config import Asot
 from pipeline.segmentation.methods.cte.config import Cte
 from pipeline.segmentation.methods.declaration import Method
+from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq_paper.config import HvqPaper
 from pipeline.support.errors import UserError, first_line
 from pipeline.support.parameters import Parameters
@@ -31,6 +32,7 @@ METHODS = {
 class MethodSections(Parameters):
     """Options with a section in params.yaml. Any other method's come from `train.options`."""
 
+    hvq: Hvq = field(default_factory=Hvq)
     hvq_paper: HvqPaper = field(default_factory=HvqPaper)
     asot: Asot = field(default_factory=Asot)
     cte: Cte = field(default_factory=Cte)
