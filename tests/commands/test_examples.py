@@ -21,6 +21,8 @@ from pipeline.segments import Segments
 from pipeline.workflow.naming import names_from_labels
 from pipeline.workflow.split import Split, examples_from
 
+QUICK = "hvq.encoder=false"
+
 
 @pytest.fixture
 def run(hvq):
@@ -48,7 +50,7 @@ def test_examples_teach_and_are_not_scored_and_other_labels_do_not_leak(hvq, run
     write_data(Path("data"))
     for index in range(6):  # so that the steps' order is not the names'
         relabel(f"r{index}", "s0", "wash")
-    assert "2 of 6 recordings" in run("train.examples=[r1,r4]").stdout
+    assert "2 of 6 recordings" in run("train.examples=[r1,r4]", QUICK).stdout
     assert names() == ["s1", "s2", "wash"]
     assert scores()["mof"] > 95 and "no matching" in scores()["protocol"]
     assert set(pd.read_csv("out/recording_scores.csv").recording) == {"r0", "r2", "r3", "r5"}
@@ -56,12 +58,12 @@ def test_examples_teach_and_are_not_scored_and_other_labels_do_not_leak(hvq, run
 
     for recording in ("r0", "r2", "r3", "r5"):
         relabel(recording, "wash", "another")
-    assert "from the cache" in run("train.examples=[r1,r4]").stderr
+    assert "from the cache" in run("train.examples=[r1,r4]", QUICK).stderr
     assert names() == ["s1", "s2", "wash"]
     assert scores()["mof"] < 80  # which a matching would have mended
 
     relabel("r1", "s1\ns2", "s2\ns2")
-    assert "from the cache" not in run("train.examples=[r1,r4]").stderr
+    assert "from the cache" not in run("train.examples=[r1,r4]", QUICK).stderr
 
 
 @pytest.mark.parametrize(
@@ -95,10 +97,25 @@ def test_a_mended_export_is_an_example(hvq, run, form):
     (exported,) = [path for path in Path("mend").rglob("*.*") if ".hvq" not in str(path)]
     Path("data/labels").mkdir()
     Path("data/labels", exported.name).write_text(exported.read_text().replace("step 0", "wash"))
-    assert "train.examples=all" in run("data.steps=3", "data.fps=25").stderr
-    assert "1 of 6 recordings" in run("data.fps=25", "train.examples=all").stdout
+    assert "1 of 6 recordings" in run("data.fps=25", "train.examples=all", QUICK).stdout
     assert names() == ["step 1", "step 2", "wash"]
     assert pd.read_csv("out/segments/data/r0.csv").step.tolist() == [2, 0, 1]
+
+
+def test_a_run_with_some_labels_says_what_they_could_do_and_what_to_label_next(run):
+    write_data(Path("data"))
+    for index in range(1, 6):
+        Path(f"data/labels/r{index}.txt").unlink()
+    *_, advice, suggested = run("data.steps=3", QUICK).stderr.splitlines()
+    assert "train.examples=all" in advice
+    assert "labelling next: r" in suggested and "r0" not in suggested
+
+
+def test_one_label_against_marked_background():
+    features, truths = clear_recordings()
+    y = [np.where(truth == 1, "cut", "background") for truth in truths]
+    found = Segmenter(params={"hvq.encoder": False}).fit_predict(features, [*y[:2], *[None] * 4])
+    assert np.mean(found[4] == y[4]) > 0.95
 
 
 def test_the_elan_export_links_its_video(hvq, run):
