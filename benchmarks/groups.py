@@ -1,6 +1,6 @@
 """The surgeons of `suturing` compared, and how often groups drawn at random are said to differ.
 
-python -m benchmarks.groups DATA [--draws 400]
+python -m benchmarks.groups DATA [--draws 200]
 
 DATA holds `suturing-groups.csv`, and `hapt`, `salads-cnn` and `suturing`, whose file names give the
 subjects. Each draw deals the subjects into groups, and counts if any one of its comparisons is
@@ -82,7 +82,7 @@ def surgeons(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--draws", type=int, default=400)
+    parser.add_argument("--draws", type=int, default=200)
     arguments = parser.parse_args()
     surgeons(arguments.data)
     header("Set", "Subjects", "Groups", "Any difference", "If trials counted", "Planted, found")

@@ -12,7 +12,7 @@ from pipeline.segments import NONE, Floats, Ints
 
 PANEL_SIZE = 40  # training recordings to compare with; more change little
 MOST_VISITS = 400  # alignment is quadratic, so only this many of the longest visits take part
-FLICKER = 0.15  # a visit below this share of its step's median duration is taken for noise
+FLICKER = 0.25  # a visit below this share of its step's median duration is taken for noise
 
 
 def align(visits: Visits, steps: Ints, durations: Floats) -> Ints:

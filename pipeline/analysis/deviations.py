@@ -25,7 +25,7 @@ RARE = 0.1  # the most of the other recordings that may share a deviation
 LONG_RATIO, LONG_SPREADS = 2.0, 3.0  # overlong: times the median, and robust deviations of the log
 # A kind of difference that many training recordings show is the procedure's own variety, or the
 # model's noise. Then only those count that are FENCE times the size which this share stays under.
-ORDINARY, FENCE = 0.8, 1.5
+ORDINARY, FENCE = 0.8, 1.25
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Findings in plain words, the same in the tables, the report and the console."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.deviations import Deviation
@@ -25,9 +26,13 @@ def deviation_reason(deviation: Deviation, study: Study) -> str:
     return f"A detour of {deviation.visits} visits, in which {_reason(deviation, study)}"
 
 
+def _place(deviation: Deviation, study: Study) -> str:
+    return "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
+
+
 def _reason(deviation: Deviation, study: Study) -> str:
     step = f"“{study.names[deviation.step]}”"
-    place = "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
+    place = _place(deviation, study)
     others = f"{deviation.share:.0%} of the recordings compared"
     if deviation.kind == "overlong":
         ratio = deviation.duration / deviation.usual
@@ -36,6 +41,23 @@ def _reason(deviation: Deviation, study: Study) -> str:
     if deviation.kind == "missing":
         return f"{step} is missing {place}; {others} have it"
     return f"{step} is {deviation.kind} {place}; {others} do not have it there"
+
+
+def mark_text(deviations: Sequence[Deviation], study: Study) -> str:
+    """Only missing steps can lie at the same place."""
+    if len(deviations) == 1:
+        return deviation_reason(deviations[0], study)
+    steps = ", ".join(f"“{study.names[found.step]}”" for found in deviations)
+    return f"{len(deviations)} steps are missing {_place(deviations[0], study)}: {steps}"
+
+
+def in_unit(sentence: str, study: Study) -> str:
+    """Training knows no frame rate, so what it says is in frames."""
+    rates = {round(study.axis(recording).fps, 1) for recording in study.training.values()}
+    if not study.timed or len(rates) > 1:
+        return sentence
+    fps = study.axis(next(iter(study.training.values()))).fps
+    return re.sub(r"(\d+) frames?\b", lambda found: f"{_amount(int(found[1]) / fps)} s", sentence)
 
 
 def other_procedure_reason(failed_checks: Sequence[str]) -> str:

@@ -56,7 +56,7 @@ def _warnings(recordings: Mapping[str, Recording], reference: Reference) -> Iter
     if usual := reference.fps:
         rates = {name: r.axis.fps for name, r in recordings.items() if r.axis}
         if odd := [name for name, fps in rates.items() if abs(fps / usual - 1) > RATE_TOLERANCE]:
-            yield f"The model was trained at {usual:g} frames a second, unlike {some(odd)}."
+            yield f"The model was trained at a frame rate of {usual:g}, unlike {some(odd)}."
 
 
 def _study(
@@ -77,8 +77,7 @@ def _page(
     warnings = list(_warnings(study.recordings, reference))
     for text in (*warnings, *group_warnings(study)):
         note(text)
-    activity = activity_content(study)
-    activity |= {"warnings": [*warnings, *reference.warnings], "conclusions": reference.conclusions}
+    activity = activity_content(study, [*warnings, *reference.warnings], reference.conclusions)
     link_videos(activity, videos, out)
     add_pictures(activity, videos, config)
     content = {

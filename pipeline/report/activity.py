@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.procedure import typical_segments
-from pipeline.analysis.sentences import deviation_reason, group_warnings, other_procedure_reason
+from pipeline.analysis.sentences import group_warnings, in_unit, mark_text, other_procedure_reason
 from pipeline.analysis.study import Recording, Study
 from pipeline.analysis.tables import GROUP_COLUMNS, group_rows
 from pipeline.data.time_axis import TimeAxis
@@ -63,10 +63,7 @@ def _marks(name: str, study: Study) -> list[Content]:
         return [_span(axis, 0, recording.segments.frames) | {"text": text, "other": True}]
     # Steps that are missing at the same place share a mark, since one would hide the other.
     places = groupby(study.deviations[name], lambda found: (found.start, found.stop))
-    return [
-        _span(axis, *place) | {"text": ". ".join(deviation_reason(found, study) for found in own)}
-        for place, own in places
-    ]
+    return [_span(axis, *place) | {"text": mark_text(list(own), study)} for place, own in places]
 
 
 def _examples(study: Study) -> list[list[Content]]:
@@ -99,7 +96,7 @@ def _groups(study: Study) -> Content | None:
     }
 
 
-def activity_content(study: Study) -> Content:
+def activity_content(study: Study, warnings: Sequence[str], conclusions: Sequence[str]) -> Content:
     is_run = study.training is study.recordings
     typical = sorted(study.procedure.typical, key=lambda n: is_run and bool(study.deviations[n]))
     return {
@@ -119,8 +116,8 @@ def activity_content(study: Study) -> Content:
         "typical": [_recording(name, study.training[name], study) for name in typical[:2]],
         "examples": _examples(study),
         "groups": _groups(study),
-        "warnings": [],
-        "conclusions": [],
+        "warnings": [in_unit(sentence, study) for sentence in warnings],
+        "conclusions": [in_unit(sentence, study) for sentence in conclusions],
     }
 
 

@@ -33,7 +33,6 @@ def _add_training(
 ) -> None:
     shown = ("steps", "losses", "step_curve", "hierarchy", "code_frames", "examples", "test")
     content["history"] = {key: history[key] for key in (*shown, "label_next") if key in history}
-    content |= {key: history.get(key, []) for key in ("warnings", "conclusions")}
     if len(history["hierarchy"][0]) > 1:
         for recording in content["recordings"]:
             codes = Segments.from_json(trial.recordings[recording["name"]]["codes"])
@@ -49,11 +48,12 @@ def report_content(config: Config, workspace: Workspace, run: StudiedRun) -> Con
     activities = []
     for study in run.studies:
         activity, trial = study.activity, run.trials[study.activity]
-        content = activity_content(study) | {
+        history = read_json(workspace / "trained" / activity / str(trial.seed) / "history.json")
+        said = history.get("warnings", []), history.get("conclusions", [])
+        content = activity_content(study, *said) | {
             "namedFromLabels": matched[activity]["named_from_labels"],
             "evaluation": evaluation["activities"].get(activity),
         }
-        history = read_json(workspace / "trained" / activity / str(trial.seed) / "history.json")
         _add_training(content, study, trial, history, most_codes)
         if activity in truths:
             truth = Labelled.from_json(truths[activity])

@@ -1,11 +1,13 @@
 // How the model was trained: its fine codes, its loss, and its choice of the number of steps.
+const BACKGROUND = { name: "background", colour: "#bbbbbb" }; // which a run with examples may learn
 
 // A fine code is a shade of its step's colour.
 function codeKinds({ steps, history }) {
-  const siblings = steps.map(() => 0);
+  const siblings = new Map();
   return (history?.hierarchy ?? []).map((ancestors, code) => {
-    const number = ancestors.at(-1), step = steps[number];
-    const colour = d3.interpolateRgb(step.colour, "white")([0.2, 0.65, 0.42][siblings[number]++ % 3]);
+    const step = steps[ancestors.at(-1)] ?? BACKGROUND, earlier = siblings.get(step) ?? 0;
+    siblings.set(step, earlier + 1);
+    const colour = d3.interpolateRgb(step.colour, "white")([0.2, 0.65, 0.42][earlier % 3]);
     return { name: `code ${code} of ${step.name}`, code, step, colour, frames: history.code_frames[code] };
   });
 }
