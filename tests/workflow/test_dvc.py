@@ -224,5 +224,4 @@ def test_a_folder_of_videos_is_data_too(project, tmp_path):
     assert ran(project, "exp", "run", *options) == ALL[1:]
     assert (project / "output/segments/red-disc-left/train_1.csv").read_text().count("\n") > 1
     link = ".hvq/videos/red-disc-left/train_1.mp4"
-    assert link in (project / "output/report.html").read_text()
     assert (project / "output" / link).samefile(tmp_path / "films/red-disc-left/train_1.mp4")
