@@ -48,7 +48,7 @@ class DirectRidge:
 
 def timed(form, clips, steps):
     """The solution, and the seconds spent before and in the solver."""
-    fit, started = Optimisation(), time.process_time()
+    fit, started = Optimisation(beta=1), time.process_time()
     ridges = (
         form(Scaled.of([clip.action_features for clip in clips]).features, fit.action_ridge),
         form(Scaled.of([clip.tracklet_features for clip in clips]).features, fit.state_ridge),

@@ -15,7 +15,7 @@ from pipeline.video.streams.model import Classifier
 
 LONG = 2  # times the longest training clip
 ASSUMED_SECONDS = [5.0, 10.0]  # a usual and the longest clip, of a model that does not say
-SWITCH_COST = 0.5  # in log probability, for each window of a usual training clip
+SWITCH_COST = 0.25  # in log probability, for each window of a usual training clip
 DOUBT = 0.01  # added to the probabilities, so that no single window can force a change
 
 
@@ -56,7 +56,8 @@ def classify_video(
             testing = replace(testing, positions=testing.positions or covering)
         logits, seconds = clip_logits(classifier, clip, testing, task), clip.frames / design.fps
     count = len(next(iter(logits.values())))
-    path, pace = np.zeros(count, np.int64), seconds / count
+    path: Ints = np.zeros(count, np.int64)
+    pace = seconds / count
     if timeline:
         each = [_fused(logits, slice(n, n + 1), design.family, None) for n in range(count)]
         path = steady_classes(np.array(each), SWITCH_COST * usual / pace)

@@ -44,7 +44,7 @@ def _store_all(
     return {video: Path(file) for video, file in results.items()}
 
 
-def _starting_point(config: Classify) -> tuple[Design, Classifier | None]:
+def starting_point(config: Classify) -> tuple[Design, Classifier | None]:
     """A model that is fine-tuned keeps its design, but for the values that the user changed."""
     if config.train.weights is None:
         return config.model.completed(), None
@@ -107,7 +107,7 @@ def train_classifier(
         if len(classes) < 2:
             raise UserError(f"{folder} has clips of one class; give at least two subfolders")
     workers = config.run.workers
-    design, start = _starting_point(config)
+    design, start = starting_point(config)
     if config.train.svm_share and design.streams != "both":
         raise UserError("train.svm_share fuses two streams; set model.streams=both")
     device = find_devices(config.train.device)[0]

@@ -80,7 +80,10 @@ def predict(
     ] = None,
     settings: Settings = None,
 ) -> None:
-    """Print the likeliest classes of each clip, or of each stretch of a long video, as CSV."""
+    """Print the likeliest classes as CSV.
+
+    A clip gets one row, and a long video a row for each stretch of one class.
+    """
     config = Classify().adjusted(parse_settings(settings or []), TESTING)
     found = [video for path in videos for video in require_videos(path).values()]
     from pipeline.classify.testing import load_for_testing, task_classes

@@ -59,5 +59,5 @@ class Batch:
         peaks = blocks.new_full(self.membership.shape[1:], -torch.inf)
         peaks.scatter_reduce_(0, self.owners, blocks.detach().amax(1), "amax")
         weights = (blocks - peaks[self.owners, None]).exp()
-        sums = self.membership @ self.total(weights.flatten())
-        return (weights / sums[:, None]).flatten()
+        sums = self.membership @ self.total(weights.flatten())[:, None]
+        return (weights / sums).flatten()

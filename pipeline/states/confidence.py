@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.segments import Floats
 from pipeline.states.classifiers import Scaled
 from pipeline.states.clips import Clip, Labelling
 
 FEWEST_CLIPS = 3
-DISTINCT = 0.5  # the least separation of states that differ
-FITTING = 0.25  # the least confidence of a clip that fits
+DISTINCT = 0.4  # the least separation of states that differ
+FITTING = 0.1  # the least confidence of a clip that fits
 NEAR, FAR = 1.5, 2.5  # multiples of the usual distance, between which confidence falls to 0
 
 
@@ -28,7 +29,7 @@ class Outline(NamedTuple):
     action: Floats  # (features,)
 
 
-def _after(clip: Clip, labelling: Labelling) -> Floats:
+def _after(clip: Clip, labelling: Labelling) -> NDArray[np.bool_]:
     return clip.tracklet_spans.mean(axis=1) > clip.action_times[labelling.chunk]
 
 

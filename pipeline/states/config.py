@@ -33,6 +33,11 @@ class Cutting(Parameters):
     min_score: float | None = parameter(None, optional(number(-(10**6), 10**6)))
 
     @property
+    def least_detector_score(self) -> float:
+        """The built-in detector gives a hundred boxes for any frame, so it always needs one."""
+        return 0.5 if self.min_score is None else self.min_score
+
+    @property
     def lengths(self) -> tuple[float, float]:
         """Of a chunk and of a tracklet, once they have been fitted to the clips."""
         assert self.chunk_seconds and self.tracklet_seconds

@@ -18,7 +18,6 @@ from pipeline.support.threads import one_thread, side_by_side
 from pipeline.video.files import stamp
 from pipeline.video.reading import read_frames, sampled
 
-USUAL_SCORE = 0.5  # the least, unless clips.min_score is set
 FRAME, CLASS, SCORE = range(3)  # the columns of a stored row, before the four corners
 
 
@@ -59,7 +58,7 @@ def detected_boxes(
     """The boxes of the object of this name, for the videos in which it was found."""
     classes = known_classes(config.detect.weights)
     number = class_number(name, classes)
-    least = USUAL_SCORE if config.clips.min_score is None else config.clips.min_score
+    least = config.clips.least_detector_score
     found, seen = {}, Counter[int]()
     for clip, file in _stored(videos, config, cache).items():
         with reading(file, "delete it"):

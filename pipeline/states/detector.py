@@ -78,9 +78,9 @@ class Detector:
             stated = read_json(fetch(source, "config.json"))
             if stated["model_type"] != "detr" or stated.get("dilation"):
                 raise UserError(f"holds another network; {CURE}")
-            resnet = ResNetConfig(out_features=["stage4"])
-            own = {"backbone": None, "use_timm_backbone": False, "use_pretrained_backbone": False}
-            own |= {"backbone_config": resnet, "backbone_kwargs": None}
+            resnet = ResNetConfig.from_dict({"out_features": ["stage4"]})
+            own: dict[str, Any] = {"backbone_config": resnet, "backbone_kwargs": None}
+            own |= {"backbone": None, "use_timm_backbone": False, "use_pretrained_backbone": False}
             weights = load_file(fetch(source, "model.safetensors"))
             loaded: Any = DetrForObjectDetection.from_pretrained(
                 None,

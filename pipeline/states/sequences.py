@@ -42,8 +42,9 @@ def read_sequences(
     linked: bool = False,
 ) -> Cut:
     """With `linked`, boxes will take the place of these tracklets."""
-    data = config.data
-    columns = expected and Columns(expected.widths[0], expected.columns, expected.preparation)
+    data, columns = config.data, None
+    if expected:
+        columns = Columns(expected.widths[0], expected.columns, expected.preparation)
     with output.scratch() as scratch:
         read = read_unlabelled(files, data, scratch, columns, config.run.workers)
         if not read.times:

@@ -48,7 +48,9 @@ def _acting(config: StatesConfig, inputs: Inputs) -> dict[str, Any]:
     keys = ["seed", "fit", "data.truth"]
     if inputs.videos:
         keys += ["data.boxes", "clips", "extract", "run", "train"]
-        keys += ["detect"] if config.detect.object and not config.data.boxes else []
+        if config.detect.object and not config.data.boxes:
+            keys.append("detect")
+            config = config.updated({"clips.min_score": config.clips.least_detector_score})
     elif inputs.cutting:
         keys += ["data", "clips.chunk_seconds", "clips.tracklet_seconds", "run"]
     return {key: value for key, value in config.flat(*keys).items() if key != "data.root"}
@@ -68,7 +70,8 @@ def _results(
     verdict = Verdict(dict(zip(found, confidences, strict=False)), separation)
     if verdict.warning:
         note(verdict.warning)
-    note_names({"These clips do not fit the model, and may show something else": verdict.misfits})
+    else:
+        note_names({"These clips do not fit, and may show something else": verdict.misfits})
     log.params |= _acting(fitted.config, inputs)
     log.tags["data"] = inputs.title
     log.metrics |= {"clips": len(found), "skipped_clips": len(inputs.skipped)}

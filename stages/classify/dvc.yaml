@@ -11,6 +11,7 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/reading.py
       - ../../pipeline/video/streams/design.py
@@ -51,6 +52,7 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
@@ -108,6 +110,7 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py

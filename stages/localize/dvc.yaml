@@ -15,6 +15,7 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/support/yaml_text.py
       - common.py
       - generate.py
     outs: [output/demo]
@@ -56,7 +57,6 @@ stages:
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
-      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -76,7 +76,6 @@ stages:
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
-      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
@@ -122,6 +121,7 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
@@ -181,7 +181,6 @@ stages:
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
-      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -201,7 +200,6 @@ stages:
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
-      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
@@ -247,6 +245,7 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py
@@ -269,15 +268,7 @@ stages:
       - output/demo
       - output/detections
       - ../../pipeline/data/config.py
-      - ../../pipeline/data/features/clock.py
-      - ../../pipeline/data/features/findings.py
-      - ../../pipeline/data/features/headings.py
-      - ../../pipeline/data/features/orientation.py
-      - ../../pipeline/data/features/sampling.py
-      - ../../pipeline/data/features/signals.py
-      - ../../pipeline/data/features/table.py
       - ../../pipeline/data/file_kinds.py
-      - ../../pipeline/data/labels/fitting.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -297,13 +288,11 @@ stages:
       - ../../pipeline/data/labels/formats/webvtt.py
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
-      - ../../pipeline/data/labels/scales.py
       - ../../pipeline/data/layout.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
-      - ../../pipeline/data/time_axis.py
       - ../../pipeline/data/workbook.py
       - ../../pipeline/localization/config.py
       - ../../pipeline/localization/evaluation.py
@@ -319,6 +308,7 @@ stages:
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py

@@ -126,6 +126,7 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
+      - ../../pipeline/support/yaml_text.py
       - ../../pipeline/tracking/command.py
       - ../../pipeline/tracking/links.py
       - ../../pipeline/tracking/models.py

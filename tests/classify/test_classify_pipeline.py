@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
 import yaml
 from helpers import ROOT, shell
 
 from pipeline.classify.config import EXPERIMENT
+from pipeline.support.errors import UserError
+from pipeline.support.parameters import parse_settings
 from stages.classify.common import Pipeline
+from stages.classify.train import require_stated_design
 
 HOME = ROOT / "stages" / "classify"
 STAGES = yaml.safe_load((HOME / "dvc.yaml").read_text())["stages"]
@@ -19,6 +23,13 @@ def test_params_yaml_holds_the_defaults():
     names = {line.split(":")[0].strip() for line in lines}
     assert {key.split(".")[-1] for key in Pipeline().flat()} <= names
     assert Pipeline().flat(*STAGES["train"]["params"], "run.jobs") == Pipeline().flat()
+
+
+def test_fine_tuning_must_state_the_design_that_will_run():
+    config = Pipeline().updated({"train.weights": ROOT / "tests/stored/classify"})
+    with pytest.raises(UserError, match=r"-S model\.flip=false") as refusal:
+        require_stated_design(config)
+    require_stated_design(config.updated(parse_settings(str(refusal.value).split(" -S ")[1:])))
 
 
 SMALL = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from stand_in_gpu import stand_in_gpu
 
 from benchmarks.localize_reference import PlainCmcs
 from pipeline.data.time_axis import TimeAxis
@@ -17,6 +18,7 @@ from pipeline.localization.localizer import Localizer
 from pipeline.localization.losses import classification_loss, diversity_loss, norm_loss, total_loss
 from pipeline.localization.negatives import frame_change, still_frames
 from pipeline.localization.network import Cmcs
+from pipeline.nn.streams import working_on
 from pipeline.support.errors import UserError
 
 LENGTHS = [1, 2, 15, 16, 17, 32, 70]  # around the size of a block
@@ -121,19 +123,17 @@ def test_batches_gathered_on_the_device_equal_those_read_from_the_file(monkeypat
     np.testing.assert_allclose(kept[:18], (recordings[-1][4:40:2, 1:] - 1) / 2)
 
 
-def test_no_features_leave_the_host_during_an_update_on_another_device(monkeypatch):
-    """On the meta device, an operation that mixes in a tensor of the host is an error."""
-    examples = [Example(x, [0]) for x in random_batch()[0]]
-
-    def one_update(optimiser, update, draws, *_):
-        monkeypatch.setattr(Example, "kept_features", None)
-        monkeypatch.setattr(optimiser, "_move", lambda: None)  # fused Adam has no meta kernel
-        return update(next(draws))
-
-    monkeypatch.setattr(training, "run_updates", one_update)
+def test_on_a_gpu_the_features_are_uploaded_once_and_the_losses_are_the_same(monkeypatch):
+    examples = [Example(x, [n % 2]) for n, x in enumerate(random_batch()[0])]
     modality = training.Modality(slice(None), np.zeros(6, "f4"), np.ones(6, "f4"))
-    network, loss = training.train_network(examples, 2, modality, Config(), "meta")
-    assert loss.is_meta and all(weights.grad.is_meta for weights in network.parameters())
+    config = Config().updated({"train.updates": 4})
+    _, expected = training.train_network(examples, 2, modality, config, "cpu")
+    read, kept_features = [], Example.kept_features
+    monkeypatch.setattr(Example, "kept_features", lambda *a: read.append(1) or kept_features(*a))
+    with stand_in_gpu() as gpu, working_on(gpu.device):
+        _, losses = training.train_network(examples, 2, modality, config, gpu.device)
+    assert losses == pytest.approx(expected, rel=1e-4)
+    assert gpu.uploads and len(read) == len(examples)
 
 
 def test_the_seed_decides_the_model_and_the_rate_slows_when_told():
