@@ -10,7 +10,7 @@ from pipeline.cli.options import (
     config_for,
     print_table,
 )
-from pipeline.support.errors import some
+from pipeline.support.errors import UserError, some
 from pipeline.support.files import json_text
 
 
@@ -22,9 +22,14 @@ def check(
 ) -> None:
     """List what a data folder holds, and every problem with it."""
     config = config_for(data, params, settings)
-    from pipeline.commands.check import HEADER, check_data
+    from pipeline.commands.check import HEADER, Checked, check_data
 
-    found = check_data(config)
+    try:
+        found = check_data(config)
+    except UserError as error:
+        if not as_json:
+            raise
+        found = Checked(problems=[str(error)])
     if as_json:
         keys = "recordings", "notes", "problems"
         typer.echo(json_text({key: getattr(found, key) for key in keys}, None), nl=False)

@@ -12,11 +12,13 @@ from pipeline.config import Config
 from pipeline.data.catalogue.data_sets import with_data_defaults
 from pipeline.data.dataset import DataSet, read_dataset
 from pipeline.data.layout import find_layout, no_recordings
+from pipeline.segmentation.lessons import steps_with
 from pipeline.segmentation.training import codebook_sizes, requested_steps
 from pipeline.segments import NONE
 from pipeline.support.errors import UserError
 from pipeline.video.files import require_extra
 from pipeline.workflow import download
+from pipeline.workflow.split import examples_from, plan_splits
 from pipeline.workflow.videos import videos_of
 from pipeline.workflow.workspace import Workspace
 
@@ -102,6 +104,18 @@ def _row(recordings: list[dict[str, Any]], steps: int | None) -> tuple[object, .
     )
 
 
+def _steps(config: Config, dataset: DataSet, activity: str) -> int | None:
+    """As training will count them."""
+    names = {own: store.recordings for own, store in dataset.stores.items()}
+    split, store = plan_splits(config, names, dataset.truth)[activity], dataset.stores[activity]
+    if not split.examples:
+        return requested_steps(config, activity, dataset.label_counts.get(activity))
+    sizes = zip(store.recordings, store.frames, strict=True)
+    frames = {name: count for name, count in sizes if name not in split.test}
+    examples = examples_from(dataset.truth[activity], split, frames, config.train.unmarked)
+    return steps_with(examples, config, activity)
+
+
 def check_data(config: Config) -> Checked:
     config = with_data_defaults(config)
     with tempfile.TemporaryDirectory() as scratch:
@@ -122,10 +136,10 @@ def check_data(config: Config) -> Checked:
     for activity, store in dataset.stores.items():
         steps = None
         try:
-            if steps := requested_steps(config, activity, dataset.label_counts.get(activity)):
+            if steps := _steps(config, dataset, activity):
                 codebook_sizes(config, steps, store.frames, activity)
         except UserError as error:
-            checked.problems.append(str(error))
+            checked.problems += {str(error)} - set(checked.problems)
         recordings = list(_described(dataset, activity))
         checked.recordings += recordings
         checked.roles[activity] = _roles(recordings)

@@ -195,7 +195,7 @@ def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
         if _is_activity(folder) and folder.resolve() != elsewhere:
             by_activity[folder.name] = _sort_entries(folder, folder.name, layout)
             layout.ignored += filter(_is_activity, _own_files(folder))
-        elif (folder / PRIVATE).is_dir():
+        elif (folder / PRIVATE).is_dir() and folder.name.lower() not in LABEL_FOLDERS:
             layout.ignored.append(folder)
     loose = _sort_entries(features, None, layout)
     named = all(breakfast_activity(path.stem) for path in loose)

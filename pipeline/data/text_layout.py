@@ -151,5 +151,8 @@ def find_text_layout(lines: list[str]) -> TextLayout:
             break  # a title
         first_row = first_row if headers else index + 1
         headers.insert(0, cells)
+    if not headers and first and COMMENT.match(lines[first - 1]):  # as NumPy and ROS write names
+        cells = split_line(lines[first - 1].strip().lstrip("#% "), separator)
+        headers = [cells] if len(cells) == width > 1 and not _numbers(cells) else []
     decimal = "," if check_commas(cell for cells in body for cell in cells) else "."
     return TextLayout(separator, decimal, width, first_row, headers)

@@ -61,6 +61,14 @@ def test_every_clock_gives_the_rate_and_is_no_feature(clock):
     assert axis.seconds(N - 1) - axis.seconds(0) == pytest.approx((N - 1) / 25, abs=0.1)
 
 
+@pytest.mark.parametrize("header", ["%time,a,b,c\n", "# time,a,b,c\n", ""])
+def test_a_unix_time_under_a_comment_or_no_header(header):
+    rows = table({"time": 1_700_000_000_000 + ROW * 40}).to_csv(index=False, header=False)
+    dataset = one(header + rows)
+    np.testing.assert_allclose(arrays(dataset)["r"], SIGNAL, rtol=1e-6)
+    assert dataset.fps["data"]["r"] == 25
+
+
 def test_a_units_row_states_the_unit():
     text = table({"time": ROW * 40}).to_csv(index=False).replace("\n", "\nms,g,g,g\n", 1)
     assert one(text).fps["data"]["r"] == 25
@@ -134,6 +142,7 @@ FEATURES = {
     "steps": ROW // 12,
     "step_count": ROW // 12,
     "uv_index": STEP,
+    "charge": ROW + 1.0,
     "distance": ROW,
     "T": 20 + ROW / 100,
     "target": SIGNAL[::-1, 0],

@@ -120,7 +120,7 @@ def test_pose_features_ignore_place_and_heading(animals):
 def test_a_model_of_format_1_still_gets_its_columns():
     old = Columns(9, ["/".join(("other net", *name[1:])) for name in POSES])
     (features,) = read_in_memory([POSES], Reading(), old).features
-    np.testing.assert_allclose(features[:100], POSES[:100], rtol=1e-6)
+    np.testing.assert_allclose(features, POSES, rtol=1e-6)
 
 
 def test_sleaps_hdf5_joins_fragments_and_keeps_untracked_frames():

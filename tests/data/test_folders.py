@@ -65,6 +65,15 @@ def test_a_misspelt_activity_in_data_steps_is_an_error(hvq):
     assert "tee" in message and "use tea" in message
 
 
+def test_check_counts_the_steps_of_exported_examples(hvq):
+    write_data(Path("data"), labels=False, count=3)
+    hvq("run", "data", "--out", "out", *QUICK, "-S", "data.steps=4")
+    hvq("export", "out", "--format", "mstcn", "--out", "data/labels")
+    Path("data/labels/data/r2.txt").unlink()
+    shown = hvq("check", "data", "-S", "train.examples=all").stdout
+    assert shown.splitlines()[4].split()[-2:] == ["2", "4"] and "not read" not in shown
+
+
 def test_renamed_links_keep_no_old_names(tmp_path):
     store = write_data(tmp_path / "store", labels=False, count=2)
     (tmp_path / "data").mkdir()

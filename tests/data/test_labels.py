@@ -108,6 +108,8 @@ FORMS = {
         }
     ),
     "r0.eaf": elan,
+    "r0_annotations.txt": "\n".join(["Behaviour code", *FRAMES]),
+    "r0_elan.tsv": rows("steps\t\t{s}\t{e}\t{x}"),
     "r0.npy": lambda path: np.save(path, FRAMES),
 }
 
@@ -246,6 +248,7 @@ def test_the_mapping_joins_names_reads_ids_and_marks_background(root):
     [
         ("a\n" * 60, "covers 60 frames but r0 has 120"),
         ("", "is empty"),
+        ('{"label": "a"}\n' * 120, "no known label format"),
         ("start,stop,label\n0,70,a\n60,120,b\n", "overlaps"),
         ("start,stop,label\n0,1.5,a\n", "set data.fps"),
         ("start,stop,label\n50,20,a\n", "correct its start or stop"),

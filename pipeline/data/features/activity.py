@@ -15,6 +15,7 @@ from pipeline.data.features.containers.registry import read_container
 from pipeline.data.features.extraction import Source
 from pipeline.data.features.findings import Findings, Recording, Remarks
 from pipeline.data.features.orientation import Clues, Extent, orient
+from pipeline.data.features.poses import as_trained
 from pipeline.data.features.preparation import Preparer
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.store import write_store
@@ -71,7 +72,7 @@ def read_activity(
     `expected` is what a model takes, and `leaks` names columns that repeat the labels.
     With `one_rate`, recordings of different rates are brought to one.
     """
-    findings = Findings(leaks=list(leaks))
+    findings, data = Findings(leaks=list(leaks)), as_trained(data, expected)
     text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
     with scratch_in(store.parent) as spills:
         results = Parallel(jobs if text_bytes > PARALLEL_BYTES else 1)(

@@ -9,6 +9,7 @@ import numpy as np
 from pipeline.data.config import Reading
 from pipeline.data.features.arranging import arrange
 from pipeline.data.features.containers.arrays import from_array
+from pipeline.data.features.poses import as_trained
 from pipeline.data.features.preparation import Prepared, Preparer
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.table import Columns
@@ -59,7 +60,7 @@ def read_in_memory(
     recordings: Sequence[Any], data: Reading, expected: Columns | None = None, first: int = 0
 ) -> InMemory:
     """Each recording has a row per frame. Messages count the recordings from `first`."""
-    signals, prepared = [], []
+    signals, prepared, data = [], [], as_trained(data, expected)
     for index, recording in enumerate(recordings, first):
         with reading(f"recording {index}", CURE):
             signals.append(_signal(recording, data))

@@ -8,8 +8,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.data.config import Reading
 from pipeline.data.features.headings import words
 from pipeline.data.features.signals import Signal
+from pipeline.data.features.table import Columns
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
 
@@ -23,7 +25,8 @@ CONFIDENCE = re.compile(r"(.* )?(likelihood|confidence|(instance|tracking|detect
 FRONT = ("nose|snout|beak", "head", "neck")  # the best first
 BACK = ("tail.?(base|start|root)|base.*tail", "rump|abdomen|pelvis", "tail", "hip")
 FEWEST_PARTS = 3  # two points have no posture but their distance
-HEADING_FRAMES = 5  # the body's axis and its speeds are smoothed over this many
+SKELETON = 10  # among so many points, a v is MediaPipe's visibility and no speed
+HEADING_FRAMES = 9  # the body's axis and its speeds are smoothed over this many
 Point = dict[str, int]  # the positions of its columns: x, y, perhaps z, and its confidences
 
 
@@ -41,7 +44,7 @@ def _is_confidence(what: str, values: Floats, points: int) -> bool:
     """A game's score is not held between 0 and about 1, nor is a speed v one of COCO's flags."""
     if (values < 0).any() or (values > 2).any() or (len(what) == 1 and points < FEWEST_PARTS):
         return False
-    return what != "v" or not (values % 1 > 0).any()
+    return what != "v" or points >= SKELETON or not (values % 1 > 0).any()
 
 
 def drop_unsure_points(signal: Signal, threshold: float, tracked: bool) -> Signal:
@@ -63,6 +66,13 @@ def drop_unsure_points(signal: Signal, threshold: float, tracked: bool) -> Signa
         left_out[name] = "a tracker's confidence"
     notes = [f"made gaps of points below data.min_confidence={threshold:g}"] * bool(unsure)
     return replace(signal, array=values, left_out=left_out, tracked=tracked, notes=notes)
+
+
+def as_trained(data: Reading, model: Columns | None) -> Reading:
+    """A model of format 1 took confidences for features, and every point as it came."""
+    names = (model and not data.columns and model.names) or []
+    took = any(name.endswith(("/likelihood", ".score")) for name in names)
+    return replace(data, min_confidence=0) if took else data
 
 
 def _animals(names: list[str]) -> list[dict[str, Point]]:
@@ -94,6 +104,13 @@ def _ends(parts: list[str]) -> tuple[int, int]:
     return front, best(BACK, [at for at in reversed(range(len(parts))) if at != front])
 
 
+def _steadied(*series: Floats) -> Floats:
+    """As columns, without a tracker's jitter and leaps. A median does not blur a real change."""
+    from scipy.ndimage import median_filter
+
+    return np.stack([median_filter(own, HEADING_FRAMES, mode="nearest") for own in series], axis=1)
+
+
 def egocentric(frames: Floats, names: list[str], absent: NDArray[np.bool_]) -> Floats:
     """Each animal's points around its centre, turned so that it faces along x.
 
@@ -102,9 +119,6 @@ def egocentric(frames: Floats, names: list[str], absent: NDArray[np.bool_]) -> F
     gaps, and `absent` marks the columns that had no value at all.
     """
     from scipy.ndimage import uniform_filter1d
-
-    def smooth(series: Floats) -> Floats:
-        return uniform_filter1d(series, HEADING_FRAMES, axis=0, mode="nearest")
 
     animals = _animals(names)
     if not animals or len(animals[0]) < 2:
@@ -119,15 +133,16 @@ def egocentric(frames: Floats, names: list[str], absent: NDArray[np.bool_]) -> F
         if own_body or first is None:
             centre = points[:, seen].mean(axis=1) if seen.any() else points[:, 0]
             points[:, ~seen] = centre[:, None]
-            heading = np.exp(1j * np.angle(smooth(points[:, front] - points[:, back])))
+            axis = points[:, front] - points[:, back]
+            heading = np.exp(1j * np.angle(uniform_filter1d(axis, HEADING_FRAMES, mode="nearest")))
         else:  # a tracked object, as the first animal sees it
             centre, heading = first
         aligned = np.where(seen, (points - centre[:, None]) / heading[:, None], 0)
         features[:, xs], features[:, ys] = aligned.real, aligned.imag
         if own_body:
-            speed = smooth(np.diff(centre, prepend=centre[:1]) / heading)
-            turn = smooth(np.angle(heading / np.concatenate([heading[:1], heading[:-1]])))
+            speed = np.diff(centre, prepend=centre[:1]) / heading
+            turn = np.angle(heading / np.concatenate([heading[:1], heading[:-1]]))
             sideways = speed.imag if first is None else np.abs(centre - first[0])
-            features[:, [xs[back], ys[back], ys[front]]] = np.c_[speed.real, sideways, turn]
+            features[:, [xs[back], ys[back], ys[front]]] = _steadied(speed.real, sideways, turn)
         first = first or (centre, heading)
     return features

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pipeline.data.config import TIME_UNITS, Reading
 from pipeline.data.features.clock import (
+    UNIX_SECONDS,
     Ticks,
     first_unread,
     is_clock,
@@ -79,7 +80,9 @@ def _counts_rows(column: Column) -> bool:
     wraps = (steps < 0) & (values[1:] == np.nanmin(values))
     if not _whole(values) or np.mean((steps == 1) | wraps) < 0.9 or np.mean(steps == 1) < 0.6:
         return False
-    return not is_named(column, QUANTITY) and not column.unit
+    # Numbers saved as 1.0, 2.0 were measured, unless they start again as only a counter does.
+    counted = values.dtype.kind != "f" or bool(wraps.any() or np.isnan(values).any())
+    return counted and not is_named(column, QUANTITY) and not column.unit
 
 
 def _time_rank(column: Column, leading: bool) -> int:
@@ -96,8 +99,12 @@ def _clocks(table: Table, roles: Roles) -> dict[int, Ticks]:
     """The columns that tell the time. All of them are left out."""
     clocks = {}
     for at, column in enumerate(table.columns):
-        rank = _time_rank(column, at == 0) if table.named or not column.numeric else 0
+        if table.named or not column.numeric:
+            rank = _time_rank(column, at == 0)
+        else:  # without a name, only a clock's huge readings give it away
+            rank = int(column.values[0] > UNIX_SECONDS[0] and is_clock(column.values))
         if not rank or not (ticks := read_ticks(column)):
+            roles.left_out |= {at: "an empty time"} if rank and column.numeric else {}
             continue
         # Shuffled rows still have evenly spaced times.
         if runs_one_way(ticks.values) or (rank == 2 and is_clock(np.unique(ticks.values))):

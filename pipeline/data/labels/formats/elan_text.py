@@ -41,7 +41,9 @@ def read(lines: list[str], choice: Choice) -> list[Annotation] | None:
             wanted = [t for t in (start, stop, stop - start)[:columns] for _ in range(forms)]
             if len(cells) <= begin + len(wanted) or not all(map(_same, own[begin:], wanted)):
                 return False
-        return columns == 3 or forms > 1 or ":" in rows[0][begin]
+        # Two plain numbers could be any table's, unless a tier and a participant precede them.
+        named = begin == 2 and "." in rows[0][begin]
+        return columns == 3 or forms > 1 or ":" in rows[0][begin] or named
 
     layouts = ((b, f, c) for f in (3, 2, 1) for c in (3, 2) for b in (0, 1, 2))
     if not (layout := next((own for own in layouts if fits(*own)), None)):

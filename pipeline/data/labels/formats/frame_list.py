@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from pipeline.data.features.column_names import LABEL
+from pipeline.data.features.headings import words
 from pipeline.data.labels.formats.annotation import Annotation, from_frames
 from pipeline.data.labels.formats.label_rows import from_flags, from_moments
 from pipeline.support.errors import UserError
 
 MSTCN_TITLE = "### Frame level recognition: ###"
 NUMBERED = re.compile(r"(\d+(?:\.\d+)?)\s*[\s,;]\s*([^\t,;]*)[\t,;]*")
-ODD = re.compile(r"[\t\0{}<>=]|\d[,;:.|]|[,;|]\s*\d|\d\s+\d")
+ODD = re.compile(r"[\t\0{}<>=]|: |\d[,;:.|]|[,;|]\s*\d|\d\s+\d")
 FLAGS = re.compile(r"[01](\.0*)?([ ,;\t]+[01](\.0*)?)+")
 
 
@@ -44,7 +46,7 @@ def _are_labels(distinct: set[str], count: int) -> bool:
     """Labels repeat. Lines that seldom do, and hold numbers or markup, are some other format."""
     odd = [line for line in distinct if ODD.search(line)]
     in_cells = len(odd) == len(distinct) and all(re.search(r"[,;|]", line) for line in odd)
-    if in_cells or any("\t" in line for line in odd):
+    if in_cells or any("\t" in line or line.startswith(('{"', "[{")) for line in odd):
         return False
     return not odd or (len(odd) <= 100 and 2 * len(distinct) <= count)
 
@@ -55,6 +57,8 @@ def read(lines: list[str]) -> list[Annotation] | None:
         return [from_frames(" ".join(lines[1:]).split())]
     if len(lines) == 1 and not lines[0].lstrip().startswith(("{", "<")):
         return [from_frames(re.split(r"[\s,;]+", lines[0].strip()))]
+    if LABEL.fullmatch(words(lines[0])) and lines.count(lines[0]) == 1:  # such as "Behaviour code"
+        lines = lines[1:]
     # A blank line is either a spacer or a frame without a label.
     filled = list(filter(str.strip, lines))
     distinct = {line.strip() for line in set(filled)}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.data import workbook
-from pipeline.data.file_kinds import LABEL_SUFFIXES, unread_form
+from pipeline.data.file_kinds import LABEL_SUFFIXES, SUFFIXES, unread_form
 from pipeline.data.labels.formats import (
     activitynet,
     audacity,
@@ -85,6 +85,8 @@ def read_annotations(path: Path, choice: Choice | None = None) -> list[Annotatio
         check_size(path, MAX_BYTES, "give a segment table")
         if said := unread_form(path):
             raise UserError(said)
+        if suffix in SUFFIXES and suffix not in LABEL_SUFFIXES:
+            raise UserError(f"labels are not read from {suffix} files; save them as CSV or .npy")
         if suffix in BY_SUFFIX:
             return BY_SUFFIX[suffix](path, choice)
         text = "\n".join(workbook.read_lines(path)) if suffix == ".xlsx" else read_text(path)
