@@ -177,13 +177,13 @@ def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(
         "--name",
         "sweep",
         "-S",
-        "vq.codebooks=[3K,K],[12,6]",
+        "vq.codebooks=[2K,K],[12,6]",
         cwd=project,
     )
     before = {run.info.run_id for run in runs(project, "hvq-stages")}
     shell("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
     summaries = runs(project, "hvq")[:2]
-    assert {run.data.params["vq.codebooks"] for run in summaries} == {"[3K,K]", "[12,6]"}
+    assert {run.data.params["vq.codebooks"] for run in summaries} == {"[2K,K]", "[12,6]"}
     assert all(artifacts(run).is_relative_to(project / "mlruns") for run in summaries)
     new = [
         run.info.run_name for run in runs(project, "hvq-stages") if run.info.run_id not in before
@@ -202,7 +202,7 @@ def test_two_experiments_at_once_land_in_the_one_store_with_their_own_results(
     monkeypatch.chdir(project)
     for references in (["sweep-*"], [run.info.run_id for run in summaries]):
         table = hvq("compare", *references).stdout
-        assert "[3K,K]" in table and "[12,6]" in table
+        assert "[2K,K]" in table and "[12,6]" in table
 
 
 def test_a_path_from_home_is_watched_for_edits(project, tmp_path):
