@@ -21,7 +21,7 @@ from pipeline.segments import NONE, Segments
 
 CHANGES = {
     "Own": lambda x, rng: x,
-    "Own, cut short": lambda x, rng: x[: len(x) // 2],
+    "Own, first half only": lambda x, rng: x[: len(x) // 2],
     "Channels permuted": lambda x, rng: x[:, rng.permutation(x.shape[1])],
     "Frames shuffled": lambda x, rng: rng.permutation(x),
     "Noise": lambda x, rng: rng.normal(x.mean(axis=0), x.std(axis=0), x.shape),

@@ -57,7 +57,11 @@ def in_unit(sentence: str, study: Study) -> str:
     if not study.timed or len(rates) > 1:
         return sentence
     fps = study.axis(next(iter(study.training.values()))).fps
-    return re.sub(r"(\d+) frames?\b", lambda found: f"{_amount(int(found[1]) / fps)} s", sentence)
+
+    def seconds(frames: re.Match[str]) -> str:
+        return f"{_amount(int(frames[1].replace(',', '')) / fps)} s"
+
+    return re.sub(r"(\d[\d,]*) frames?\b", seconds, sentence)
 
 
 def other_procedure_reason(failed_checks: Sequence[str]) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from pipeline.analysis.alignment import Panel
 from pipeline.analysis.deviations import Deviation, Judge
 from pipeline.analysis.groups import GroupComparison, Member, compare_groups

@@ -37,8 +37,9 @@ def test_a_model_folder_alone_keeps_the_rate_the_names_and_the_training_set(hvq,
     assert table.seconds["usual"] == new / 10
     deviations = pd.read_csv("found/deviations.csv", index_col="recording")
     assert deviations.kind.to_dict() == {"other": "other_procedure", "slow": "overlong"}
-    segment, slow = pd.read_csv("found/slow.csv").iloc[1], deviations.loc["slow"]
-    assert (slow["name"], slow.start, slow.stop_seconds) == ("s1", segment.start, segment.stop / 10)
+    segments, slow = pd.read_csv("found/slow.csv"), deviations.loc["slow"]
+    assert (slow["name"], slow.start) == ("s1", segments.stop.iloc[0])
+    assert slow.stop_seconds == segments.start.iloc[-1] / 10
     moves = pd.read_csv("found/transitions.csv").query("recording == 'usual'")
     assert moves[["from_name", "to_name", "count"]].values.tolist() == [
         ["s0", "s1", 1],

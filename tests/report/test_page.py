@@ -125,13 +125,13 @@ def test_what_training_concluded_comes_first(hvq, open_page, tmp_path):
     write_data(tmp_path / "data")
     hvq("run", "data", "--out", "out", "--no-tracking", "-Sdata.fps=10", "-Strain.method=equal")
     path = tmp_path / "out/.hvq/run/trained/data/0/history.json"
-    said = {"warnings": ["No steps."], "conclusions": ["It takes 30 frames."]}
+    said = {"warnings": ["No steps."], "conclusions": ["It takes 1,030 frames."]}
     said |= {"examples": ["r2"], "label_next": ["r4", "r1"]}
     path.write_text(json.dumps(json.loads(path.read_text()) | said))
     (tmp_path / "names.txt").write_text("0 pour\n1 pour\n2 stir\n")
     hvq("name", "out", "names.txt")
     page = open_page("out/report.html")
-    assert page.inner_text("#warnings") == "No steps." and "It takes 3 s." in page.inner_text(
+    assert page.inner_text("#warnings") == "No steps." and "It takes 103 s." in page.inner_text(
         "#overview"
     )
     assert page.locator(".order li").all_text_contents() == ["pour", "stir"]
