@@ -59,5 +59,5 @@ class Batch:
         peaks = blocks.new_full(self.membership.shape[1:], -torch.inf)
         peaks.scatter_reduce_(0, self.owners, blocks.detach().amax(1), "amax")
         weights = (blocks - peaks[self.owners, None]).exp()
-        sums = self.membership @ self.total(weights.flatten())[:, None]
+        sums = self.membership @ self.total(weights.view(1, -1)).T
         return (weights / sums).flatten()

@@ -8,6 +8,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
@@ -46,6 +47,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/jobs.py
       - ../../pipeline/support/model_files.py
       - ../../pipeline/support/output.py
@@ -53,14 +55,6 @@ stages:
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
@@ -76,7 +70,6 @@ stages:
       - ../../pipeline/video/streams/moments.py
       - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/tvl1.py
-      - ../command.py
       - ../side.py
       - common.py
       - train.py
@@ -105,20 +98,13 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/model_files.py
       - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/config.py
       - ../../pipeline/video/files.py
@@ -134,7 +120,6 @@ stages:
       - ../../pipeline/video/streams/moments.py
       - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/tvl1.py
-      - ../command.py
       - ../side.py
       - common.py
       - evaluate.py

@@ -12,6 +12,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
@@ -33,6 +34,7 @@ stages:
       - ../../pipeline/data/features/cleaning.py
       - ../../pipeline/data/features/clock.py
       - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/column_notes.py
       - ../../pipeline/data/features/containers/arrays.py
       - ../../pipeline/data/features/containers/bvh.py
       - ../../pipeline/data/features/containers/data_frame.py
@@ -115,6 +117,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/model_files.py
       - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
@@ -122,15 +125,6 @@ stages:
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
-      - ../command.py
       - ../side.py
       - common.py
       - train.py
@@ -157,6 +151,7 @@ stages:
       - ../../pipeline/data/features/cleaning.py
       - ../../pipeline/data/features/clock.py
       - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/column_notes.py
       - ../../pipeline/data/features/containers/arrays.py
       - ../../pipeline/data/features/containers/bvh.py
       - ../../pipeline/data/features/containers/data_frame.py
@@ -239,6 +234,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/model_files.py
       - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
@@ -246,15 +242,6 @@ stages:
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
-      - ../command.py
       - ../side.py
       - common.py
       - predict.py
@@ -304,20 +291,12 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/output.py
       - ../../pipeline/support/parameters.py
       - ../../pipeline/support/resources.py
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
-      - ../command.py
       - ../side.py
       - common.py
       - evaluate.py

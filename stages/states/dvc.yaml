@@ -17,6 +17,7 @@ stages:
       - ../../pipeline/support/console.py
       - ../../pipeline/support/errors.py
       - ../../pipeline/support/files.py
+      - ../../pipeline/support/gpu_memory.py
       - ../../pipeline/support/startup.py
       - generate.py
     outs:
@@ -42,6 +43,7 @@ stages:
       - ../../pipeline/data/features/cleaning.py
       - ../../pipeline/data/features/clock.py
       - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/column_notes.py
       - ../../pipeline/data/features/containers/arrays.py
       - ../../pipeline/data/features/containers/bvh.py
       - ../../pipeline/data/features/containers/data_frame.py
@@ -127,14 +129,6 @@ stages:
       - ../../pipeline/support/startup.py
       - ../../pipeline/support/threads.py
       - ../../pipeline/support/yaml_text.py
-      - ../../pipeline/tracking/command.py
-      - ../../pipeline/tracking/links.py
-      - ../../pipeline/tracking/models.py
-      - ../../pipeline/tracking/moving.py
-      - ../../pipeline/tracking/records.py
-      - ../../pipeline/tracking/store.py
-      - ../../pipeline/tracking/tracker.py
-      - ../../pipeline/tracking/view.py
       - ../../pipeline/video/backbones.py
       - ../../pipeline/video/clip_features.py
       - ../../pipeline/video/config.py
@@ -156,7 +150,6 @@ stages:
       - ../../pipeline/video/streams/networks.py
       - ../../pipeline/video/track.py
       - ../../pipeline/video/tvl1.py
-      - ../command.py
       - ../side.py
       - fit.py
       - generate.py
