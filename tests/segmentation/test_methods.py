@@ -40,7 +40,7 @@ def test_every_hyperparameter_changes_the_scores(method):
 @pytest.mark.parametrize(
     ("method", "decoder", "epochs"),
     [
-        ("hvq", "fifa", 10),
+        ("hvq", "fifa", 5),
         ("hvq-paper", "fifa-paper", 20),
         ("asot", "asot", 30),
         ("cte", "viterbi", 60),

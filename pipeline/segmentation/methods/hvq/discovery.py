@@ -27,8 +27,9 @@ from pipeline.segmentation.methods.method import Findings, Settings, one_hot, ti
 from pipeline.segments import Floats
 
 ROUNDS = 4  # on the whole corpus
-TICKS_A_DURATION = 10
-EVIDENCE_SCALES = (1, 0.7, 1.4, 0.5, 2, 0.35, 0.25, 0.12)  # tried for a stated duration
+FEWEST_TICKS, MOST_TICKS = 2, 30  # in a step of the stated duration
+ROUGHLY = 2.5  # the factor by which a stated duration may be off
+EVIDENCE_SCALES = (1, 0.7, 1.4, 0.5, 2, 0.35, 0.25, 0.12)  # tried in this order
 
 
 def discover(recordings: Sequence[Floats], settings: Settings[Hvq]) -> Solution:
@@ -42,9 +43,9 @@ def discover(recordings: Sequence[Floats], settings: Settings[Hvq]) -> Solution:
     )
     duration = settings.step_frames
     if duration and not settings.params["train.pooling"]:
-        finer = max(1, round(duration / TICKS_A_DURATION))
-        if not finer / 2 <= view.pooling <= finer:
-            view = choose_view(recordings, settings.steps, finer, settings.options)
+        pooling = max(1, int(np.clip(view.pooling, duration / MOST_TICKS, duration / FEWEST_TICKS)))
+        if pooling != view.pooling:
+            view = choose_view(recordings, settings.steps, pooling, settings.options)
     if settings.order == "fixed" and not view.whole:
         view = view_of(recordings, settings.pooling, settings.steps, settings.options)
     diagnosis = diagnose(view)
@@ -85,8 +86,7 @@ def _lasting(corpus: Corpus, codebook: Codebook, ticks: float) -> tuple[Floats, 
 
     def miss(scale: float) -> float:
         lengths = np.diff(run_bounds(posteriors(scale).argmax(axis=1), corpus))
-        # Small misses are let pass, since users state durations roughly.
-        return max(0.2, abs(np.log(np.median(lengths) / ticks))) + 0.1 * abs(np.log(scale))
+        return max(np.log(ROUGHLY), abs(np.log(np.median(lengths) / ticks)))
 
     scale = min(EVIDENCE_SCALES, key=miss)
     return posteriors(scale), scale
