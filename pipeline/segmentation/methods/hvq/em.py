@@ -13,13 +13,13 @@ from pipeline.segments import Floats, Ints
 
 NOISE_WINDOW = 7
 SHRINKAGE = 0.7  # of the noise covariance, towards a sphere
-EVIDENCE_SCALE = 0.7
+EVIDENCE_SCALE = 0.57
 # Strong features would cut steps into pieces and weak ones would never leave a code, so the
 # evidence per tick is pulled part of the way towards a typical strength.
 TYPICAL_STRENGTH = 1.9
 STRENGTH_PULL = 0.2
 # Codes sit short of their means. Otherwise one near the origin takes every tick in doubt.
-CENTRE_SCALE = 0.78
+CENTRE_SCALE = 0.87
 FEWEST_TO_HOLD_OUT = 3  # recordings; with fewer there are too few others to learn from
 BEAM, ORDERED_BEAM = 1e-5, 1e-40
 

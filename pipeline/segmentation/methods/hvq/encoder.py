@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from pipeline.nn.training_loop import Optimiser, run_epochs
 from pipeline.nn.weights import to_tensor
 from pipeline.segmentation.methods.hvq.corpus import Corpus
+from pipeline.segmentation.methods.method import one_hot
 from pipeline.segments import Floats, Ints
 
 WIDTH = 32
@@ -16,7 +17,6 @@ DILATIONS = (1, 3, 9, 27)
 UPDATES = 20  # an epoch, however much data there is
 CROPS, CROP_TICKS = 8, 128
 LEARNING_RATE = 3e-3
-INPUT_DROPOUT = 0.2
 
 
 class Encoder(nn.Module):
@@ -47,32 +47,39 @@ class Encoder(nn.Module):
 def train_encoder(
     encoder: Encoder,
     corpus: Corpus,
-    labels: Ints,
+    codes: Ints,
     code_steps: Ints,
     epochs: int,
     rng: np.random.Generator,
 ) -> Iterator[float]:
-    """Teach it the decoded codes and their steps from corrupted ticks; yields each epoch's loss."""
+    """Teach it the decoded codes and their steps; yields each epoch's loss.
+
+    Each crop gets the noise of another on top of its own. The encoder then cannot learn the noise
+    by heart, and has to look at a tick's neighbours.
+    """
     device, width = str(encoder.codes.device), corpus.ticks.shape[1]
     spreads = (width * (corpus.ticks.var() + 1e-6)) ** -0.5, 0.5 * (3 * WIDTH) ** -0.5
     for weight, spread in zip((encoder.entry, encoder.layers), spreads, strict=True):
         weight.data.copy_(to_tensor(rng.normal(0, spread, weight.shape), device))
-    # With the prior added here, the scores stay likelihoods and nothing is divided by it later.
-    log_prior = to_tensor(np.log(np.bincount(labels, minlength=len(code_steps)) + 1.0), device)
+    assigned = one_hot(codes, len(code_steps))
+    means = assigned.T @ corpus.ticks / (assigned.sum(axis=0)[:, None] + 1)
     same_step = to_tensor(code_steps[:, None] == code_steps, device)
     optimiser = Optimiser(encoder, lambda done: LEARNING_RATE * (1 - done / (epochs * UPDATES)))
 
     def update(starts: Ints) -> Tensor:
-        index = (starts + np.arange(CROP_TICKS)) % len(labels)  # may run into the next recording
-        kept = rng.random((CROPS, 1, width), np.float32) >= INPUT_DROPOUT
-        corrupted = corpus.ticks[index] * (kept / np.float32(1 - INPUT_DROPOUT))
-        targets = torch.from_numpy(labels[index].ravel()).to(device)
-        scores = encoder(to_tensor(corrupted, device)) + log_prior
-        log_codes = scores.flatten(0, 1).log_softmax(dim=1)
-        step_loss = -((log_codes.exp() * same_step[targets]).sum(dim=1) + 1e-6).log().mean()
-        return optimiser.step([nn.functional.nll_loss(log_codes, targets) + step_loss])
+        own, other = (starts + np.arange(CROP_TICKS)) % len(codes)  # may span two recordings
+        noisy = corpus.ticks[own] + corpus.ticks[other] - means[codes[other]]
+        targets = torch.from_numpy(codes[own].ravel()).to(device)
+        scores = encoder(to_tensor(noisy, device)).flatten(0, 1)
+        # Normalised by hand, since the exponentials serve both losses.
+        scores = scores - scores.detach().amax(dim=1, keepdim=True)
+        odds = scores.clamp(min=-30).exp()
+        total = odds.sum(dim=1).log()
+        code_loss = total - scores.gather(1, targets[:, None])[:, 0]
+        step_loss = total - (odds * same_step[targets]).sum(dim=1).log()
+        return optimiser.step([(code_loss + step_loss).mean()])
 
     def crops(epoch: int) -> Iterator[Ints]:
-        return (rng.integers(len(labels), size=(CROPS, 1)) for _ in range(UPDATES))
+        return (rng.integers(len(codes), size=(2, CROPS, 1)) for _ in range(UPDATES))
 
     return run_epochs(optimiser, update, crops, epochs)
