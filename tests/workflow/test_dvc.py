@@ -223,5 +223,7 @@ def test_a_folder_of_videos_is_data_too(project, tmp_path):
     options = [f"-S{setting}" for setting in (*settings, "vq.codebooks=null")]
     assert ran(project, "exp", "run", *options) == ALL[1:]
     assert (project / "output/segments/red-disc-left/train_1.csv").read_text().count("\n") > 1
-    link = ".hvq/videos/red-disc-left/train_1.mp4"
-    assert (project / "output" / link).samefile(tmp_path / "films/red-disc-left/train_1.mp4")
+    (link,) = project.glob("output/.hvq/videos/*/train_1.mp4")
+    assert link.samefile(tmp_path / "films/red-disc-left/train_1.mp4")
+    page = project / "output/report.html"
+    assert link.relative_to(page.parent).as_posix() in page.read_text()
