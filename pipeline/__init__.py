@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pipeline.segmentation.segmenter import Segmenter
     from pipeline.support.errors import UserError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Segmenter", "UserError"]
 _HOMES = {"Segmenter": "pipeline.segmentation.segmenter", "UserError": "pipeline.support.errors"}
 
