@@ -15,7 +15,7 @@ from pipeline.video.streams.model import Classifier
 
 LONG = 2  # times the longest training clip
 ASSUMED_SECONDS = [5.0, 10.0]  # a usual and the longest clip, of a model that does not say
-SWITCH_COST = 0.25  # in log probability, for each window of a usual training clip
+SWITCH_SHARE = 0.2  # of a usual training clip: a change must gain the evidence of so many windows
 DOUBT = 0.01  # added to the probabilities, so that no single window can force a change
 
 
@@ -25,9 +25,13 @@ class Stretch(NamedTuple):
     scores: Floats  # (classes,)
 
 
-def steady_classes(probabilities: Floats, switch_cost: float) -> Ints:
-    """The Viterbi path through (windows, classes), where every change of class costs the same."""
+def steady_classes(probabilities: Floats, switch_windows: float) -> Ints:
+    """The Viterbi path through (windows, classes), where every change of class costs the same.
+
+    The cost counts in the usual lead of a window's best class, so it suits a timid model too.
+    """
     totals = np.log(probabilities + DOUBT)
+    switch_cost = switch_windows * np.ptp(np.sort(totals, axis=1)[:, -2:], axis=1).mean()
     for t in range(1, len(totals)):
         totals[t] += np.maximum(totals[t - 1], totals[t - 1].max() - switch_cost)
     path = totals.argmax(axis=1)
@@ -60,7 +64,7 @@ def classify_video(
     pace = seconds / count
     if timeline:
         each = [_fused(logits, slice(n, n + 1), design.family, None) for n in range(count)]
-        path = steady_classes(np.array(each), SWITCH_COST * usual / pace)
+        path = steady_classes(np.array(each), SWITCH_SHARE * usual / pace)
     svm = None if task else classifier.svm
     return [
         Stretch(start * pace, stop * pace, _fused(logits, slice(start, stop), design.family, svm))

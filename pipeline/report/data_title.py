@@ -9,7 +9,7 @@ SYNTHETIC = ".synthetic"  # an empty file, by which a generator marks its folder
 
 
 def data_title(sources: Sequence[Path]) -> str:
-    """The names of these files and folders, without their paths, which a shared page must not show."""
+    """The names of these files and folders. A page may be shared, so it shows no paths."""
     paths = [source.resolve() for source in sources]
     marked = any((folder / SYNTHETIC).exists() for path in paths for folder in (path, path.parent))
     return some([path.name for path in paths]) + " (synthetic)" * marked

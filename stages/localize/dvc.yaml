@@ -255,6 +255,9 @@ stages:
       - output/demo
       - output/detections
       - ../../pipeline/data/config.py
+      - ../../pipeline/data/features/column_names.py
+      - ../../pipeline/data/features/headings.py
+      - ../../pipeline/data/features/table.py
       - ../../pipeline/data/file_kinds.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
