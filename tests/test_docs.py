@@ -15,7 +15,7 @@ from pipeline.localization import demo as localize_demo
 from pipeline.states.synthetic import clip_files, planted_clips
 from pipeline.support.files import write_files
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -45,6 +45,16 @@ def results(hvq):
     hvq("run", "demo", "--out", "DIR", "-Strain.method=equal", "-Sdata.fps=25", "-Srun.jobs=1")
     shutil.copy(min(Path("DIR").rglob("make-tea*.npy")), "new.npy")
     return "bars.svg", "DIR/export/elan", "DIR2/export/csv/segments.csv"
+
+
+def examples(hvq):
+    write_data(Path("DATA"))
+    return ["to-mend/DATA/r4.eaf"]
+
+
+def comparing(hvq):
+    write_data(Path("DATA"))
+    return "bars.svg", "sweep.svg"
 
 
 def metrics(hvq):
@@ -90,6 +100,8 @@ READERS = {  # what a reader of each page has at hand; it returns what they end 
     "README.md": readme,
     "docs/own-data.md": own_data,
     "docs/results.md": results,
+    "docs/examples.md": examples,
+    "docs/comparing.md": comparing,
     "docs/metrics.md": metrics,
     "docs/video.md": video,
     "docs/classify.md": classify,
@@ -103,12 +115,17 @@ def test_a_pages_commands_run_in_its_order(hvq, page, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     made, found = READERS[page](hvq), commands(ROOT / page)
     for words in found:
-        hvq(*words, *["-Strain.steps=1", "-Strain.batch=2"] * (words[:2] == ["classify", "train"]))
+        quick = ["-Strain.steps=1", "-Strain.batch=2"] * (words[:2] == ["classify", "train"])
+        if "--object" in words:  # the synthetic video shows none
+            assert "found no cup" in hvq(*words, "-Sdetect.size=64", status=1).stderr
+        else:
+            hvq(*words, *quick)
     assert found and all(Path(name).exists() for name in made)
 
 
 def test_no_other_page_has_commands():
-    assert {page for page in PAGES if commands(page)} == {ROOT / page for page in READERS}
+    run = [*READERS, "docs/own-method.md"]  # test_methods.py runs that one
+    assert {page for page in PAGES if commands(page)} == {ROOT / page for page in run}
 
 
 def test_the_python_example():
@@ -116,6 +133,14 @@ def test_the_python_example():
     names = {}
     exec(example, names)
     assert names["loaded"].predict(names["recordings"][0]).tolist() == names["steps"][0].tolist()
+
+
+def test_the_python_example_with_labels():
+    (example,) = blocks(ROOT / "docs/examples.md", "python")
+    names = {}
+    exec(example, names)
+    found = names["segmenter"].predict(names["recordings"][7])
+    assert (found == names["labels"][7]).mean() > 0.95
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
