@@ -49,7 +49,8 @@ def _warnings(recordings: Mapping[str, Recording], reference: Reference) -> Iter
     if not reference.recordings:
         yield (
             "This model keeps nothing of its training set, so these recordings are judged only "
-            "against each other, and one of another procedure is not noticed. Train with hvq run."
+            "against each other, and one of another procedure is not noticed. "
+            "Train it again with hvq run."
         )
     elif not reference.familiarity:
         yield "The model had too few recordings to notice one of another procedure."

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pipeline.config import METHODS, Config, Evaluate
 from pipeline.segmentation.effective import effective_parameters
@@ -53,6 +53,10 @@ class Run:
         """The scores of each. A run of format 1 kept only their mean."""
         return self.evaluation.get("seeds") or {"mean": self.evaluation["summary"]}
 
+    def may_share_a_seed(self, other: Self) -> bool:
+        """If so, the two are not pooled. A run of format 1 does not say which seeds it had."""
+        return bool(self.seeds.keys() & other.seeds.keys()) or "mean" in self.seeds | other.seeds
+
 
 def _varying(runs: Sequence[Run]) -> list[str]:
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -85,7 +89,7 @@ def titled(runs: Sequence[Run], without: str | None = None) -> list[Run]:
             other
             for other in named
             if (other.title, other.data) == (title, run.data)
-            and other.seeds.keys() & run.seeds.keys()
+            and other.may_share_a_seed(run)
             and other.acting.get(without or "") == run.acting.get(without or "")
         ]
         # A sweep repeats a method for each value of a parameter that does not act on it.

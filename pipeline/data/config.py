@@ -17,7 +17,8 @@ from pipeline.support.parameters import (
 
 MAX_STEPS = 1000
 DATA_SETS = ("demo", "breakfast", "yti", "ikea", "50salads", "desktop-assembly", "hapt")
-TIME_UNITS = {"h": 3600, "min": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}  # in seconds
+# In seconds.
+TIME_UNITS = {"d": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 FPS = optional(number(1e-6, 10**6))
 
 
@@ -87,7 +88,7 @@ class Labelling(Reading):
     mapping: str = parameter("mapping.txt", str)
     tier: str | None = parameter(None, optional(str))
     subject: str | None = parameter(None, optional(str))
-    label_unit: str = parameter("auto", choice("auto", "frames", "s", "ms"))
+    label_unit: str = parameter("auto", choice("auto", *TIME_UNITS, "frames"))
     label_fps: float | None = parameter(None, FPS)
 
 

@@ -186,7 +186,10 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
     pairing = pair(annotations, names)
     problems += pairing.problems
     if pairing.strays:
-        dataset.notes.append(f"labels without a recording: {some(pairing.strays)}")
+        dataset.notes.append(
+            f"labels without a recording: {some(pairing.strays)}; name a file after its "
+            "recording, or give it a column called recording"
+        )
     for name, findings in found.items():
         labelling = Findings(findings.recordings)
         vocabulary = _vocabulary(layout, name, problems)

@@ -17,11 +17,15 @@ VIDEO_SUFFIXES = (
 ONLY_LABELS = (".eaf", ".textgrid", ".vtt", ".labels")
 LABEL_SUFFIXES = (*TEXT_SUFFIXES, *ONLY_LABELS, ".json", ".npy", ".xlsx")
 LABEL_ENDING = re.compile(r".+[ _.-](labels?|annotations?|ground.?truth)", re.IGNORECASE)
+# These endings mean labels only beside a recording of the rest of the name.
+COMPANION = re.compile(r"(?P<recording>.+)[ _.-](gt|events|segments)", re.IGNORECASE)
 SMALL = 2**20  # bytes; tables about the recordings are no larger
 
 # DeepLabCut adds its network to a video's name. SLEAP puts its project's name before it.
 TRACKER = re.compile(
-    r"(?P<dlc>.+?)(DLC|DeepCut)_.*shuffle\d+.*|(.*\.\d{3}_)?(?P<sleap>.+)\.analysis", re.DOTALL
+    r"(?P<dlc>.+?)((DLC|DeepCut)_.*shuffle\d+|_superanimal_).*"
+    r"|(.*\.\d{3}_)?(?P<sleap>.+)\.analysis",
+    re.DOTALL,
 )
 UNREAD = {  # by the end of the name: what it is, and the cure
     "_keypoints.json": ("OpenPose's output", "put each video's points in one CSV, a row a frame"),
@@ -55,11 +59,16 @@ def unread_form(path: Path) -> str | None:
     return next((f"is {what}, and is not read; {cure}" for what, cure in found), None)
 
 
-def is_label_file(path: Path) -> bool:
-    """Whether a file among the recordings holds labels."""
-    suffix = path.suffix.lower()
-    named = suffix in LABEL_SUFFIXES and LABEL_ENDING.fullmatch(path.stem) is not None
-    return named or suffix in ONLY_LABELS
+def is_label_file(path: Path, stems: Collection[str] = ()) -> bool:
+    """Whether a file among the recordings holds labels. `stems` are those of its neighbours."""
+    suffix, companion = path.suffix.lower(), COMPANION.fullmatch(path.stem)
+    named = LABEL_ENDING.fullmatch(path.stem) or (companion and companion["recording"] in stems)
+    return suffix in ONLY_LABELS or (suffix in LABEL_SUFFIXES and bool(named))
+
+
+def is_tracker_extra(path: Path) -> bool:
+    """Whether this is DeepLabCut's table of bone lengths, which lies beside that of points."""
+    return path.stem.endswith("_skeleton") and without_tracker(path.stem) != path.stem
 
 
 def _top_lines(path: Path, size: int) -> list[str] | None:

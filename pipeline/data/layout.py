@@ -11,6 +11,7 @@ from pipeline.data.file_kinds import (
     describes_recordings,
     holds_signals,
     is_label_file,
+    is_tracker_extra,
     readable,
     unread_form,
     without_tracker,
@@ -20,11 +21,15 @@ from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE
 from pipeline.support.output import written_files
 
-LABEL_FOLDERS = ("groundtruth", "ground_truth", "labels", "annotations")
+LABEL_FOLDERS = (
+    *("groundtruth", "ground_truth", "gt", "labels", "label"),
+    *("annotations", "annotation", "transcriptions"),
+)
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mlruns", "mlartifacts", "__pycache__")
 # These are passed over unless they hold signals.
 SIDE_FOLDERS = ("mapping", "splits")
-SIDE_FILES = ("mapping", "readme", "license", "names")
+SIDE_TABLES = ("names", "metadata", "participants", "subjects")  # which a note names
+SIDE_FILES = ("mapping", "readme", "license", *SIDE_TABLES)
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 BREAKFAST_NAME = re.compile(r"P\d+_[a-z]+\d+_P\d+_([a-z]+)")
 LABEL_DEPTH = 3  # of the subfolders in a label folder
@@ -120,16 +125,16 @@ def _sort_entries(folder: Path, activity: str | None, layout: Layout) -> list[Pa
     stems = {path.stem for path in paths}
     for path in paths:
         stem = path.stem.lower()
-        if stem in LABEL_FOLDERS or (not path.is_dir() and is_label_file(path)):
+        if stem in LABEL_FOLDERS or (not path.is_dir() and is_label_file(path, stems)):
             layout.label_files += label_files_in(path, activity)
         elif path.is_dir() or path == layout.mapping:
             continue
         elif (stem in SIDE_FILES or is_mapping(path)) and not holds_signals(path):
-            layout.ignored += [path] * (stem == "names")
-        elif path.suffix.lower() in SUFFIXES and not describes_recordings(path, stems):
-            found.append(path)
-        else:
+            layout.ignored += [path] * (stem in SIDE_TABLES)
+        elif path.suffix.lower() not in SUFFIXES or is_tracker_extra(path):
             layout.ignored.append(path)
+        else:
+            (layout.ignored if describes_recordings(path, stems) else found).append(path)
     return found
 
 
@@ -149,7 +154,8 @@ def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
             twin = named.setdefault(name if len(twins) == 1 else readable(path.stem), path)
             if twin != path:
                 layout.problems.append(
-                    f"{twin} and {path} name the same recording; remove or rename one"
+                    f"{twin} and {path} name the same recording; remove or rename one, "
+                    "or move it to a folder called labels if it holds labels"
                 )
     for name in [name for name in named if name.removesuffix("_filtered") in named.keys() - {name}]:
         layout.ignored.append(named[name.removesuffix("_filtered")])

@@ -21,7 +21,9 @@ FILE_SUFFIXES = (*SUFFIXES, *VIDEO_SUFFIXES, *LABEL_SUFFIXES, ".wav", ".mp3", ".
 ROLE_WORDS = re.compile(
     r"([ _.-]+(labell?(s|ed)?|annot\w*|gt|ground.?truth|idt|phases?|steps|segments|events|"
     r"behaviou?rs?|boris|elan|audacity|aggregated|tabular|export|pred\w*|features?|feats|"
-    r"poses?|keypoints|tracks|no focal subject))+$"
+    r"poses?|keypoints|tracks|no focal subject|table\.\d+\.selections))+$"
+    r"|^(labels?|annot\w*?|gt)[ _.-]+"
+    r"|^0+(?=\d+$)"  # a spreadsheet drops the zeros before a number
 )
 
 

@@ -100,6 +100,8 @@ class Segmenter:
         given: list[Any] = [recordings] if one else list(recordings)  # type: ignore[arg-type]
         if not given:
             raise UserError("there are no recordings; give a list of frames × features arrays")
+        if config.data.test:
+            raise UserError("data.test names files; in Python, leave those recordings out of fit")
         read = read_in_memory(given, config.data)
         chosen = chosen_labels([y] if one and y is not None else y, len(given), config)
         config = config.updated({"train.examples": list(chosen)})

@@ -28,7 +28,8 @@ def read_text(path: Path, errors: str = "strict") -> str:
 
 def check_size(path: Path, limit: int, cure: str) -> None:
     if path.stat().st_size > limit:
-        raise UserError(f"is larger than the limit of {limit / 2**30:g} GiB; {cure}")
+        size = f"{limit / 2**30:g} GiB" if limit >= 2**30 else f"{limit / 2**20:g} MiB"
+        raise UserError(f"is larger than the limit of {size}; {cure}")
 
 
 def remove(path: Path) -> None:

@@ -48,6 +48,14 @@ CLOCKS = {  # all at 25 a second
     "two clocks": {"time": 1_700_000_000 * 10**9 + ROW * 40_000_000, "seconds_elapsed": ROW / 25},
     "a lost reading": {"time": np.where(ROW % 70 == 0, np.nan, ROW / 25)},
     "a wild reading": {"time": np.where(ROW == 70, 0, 1.7e9 + ROW / 25)},
+    "an unknown name": {"epoc": 1_700_000_000_000 + ROW * 40},
+    "ROS": {"stamp.sec": 1_700_000_000 + ROW // 25, "stamp.nanosec": ROW % 25 * 40_000_000},
+    "packets": {"time": ROW // 10 * 0.4 + ROW % 10 * 1e-4},
+    "twelve hours": {"Time": DATES.strftime("%I:%M:%S.%f %p")},
+    "a colon before the ms": {"Time": DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3]},
+    "pandas' durations": {"Time": DATES - DATES[0]},
+    "a spreadsheet's days": {"Time": 45000 + ROW / 25 / 86400},
+    "days": {"time (days)": ROW / 25 / 86400},
     "with frames": {"frame": ROW + 1, "time": ROW / 25},
 }
 
@@ -57,7 +65,7 @@ def test_every_clock_gives_the_rate_and_is_no_feature(clock):
     dataset = one(table(CLOCKS[clock]))
     np.testing.assert_allclose(arrays(dataset)["r"], SIGNAL, rtol=1e-6)
     axis = dataset.times["data"]["r"]
-    assert axis.fps == pytest.approx(25, rel=0.1 if clock == "whole seconds" else 0)
+    assert axis.fps == 25
     assert axis.seconds(N - 1) - axis.seconds(0) == pytest.approx((N - 1) / 25, abs=0.1)
 
 
@@ -67,6 +75,23 @@ def test_a_unix_time_under_a_comment_or_no_header(header):
     dataset = one(header + rows)
     np.testing.assert_allclose(arrays(dataset)["r"], SIGNAL, rtol=1e-6)
     assert dataset.fps["data"]["r"] == 25
+
+
+@pytest.mark.parametrize("title", ["--- ActiLife v6.13 format M/d/yyyy at 25 Hz", "FREQUENCY\t25"])
+def test_a_title_states_the_rate(title):
+    assert one(f"{title}\n{table().to_csv(index=False)}").fps["data"]["r"] == 25
+
+
+def test_sensors_that_take_turns_are_not_one_signal():
+    mixed = table({"time": ROW / 25, "type": np.where(ROW % 2, "acc", "gyro")})
+    assert "data.split_by=type" in one(mixed).problems[0]
+    assert sorted(arrays(one(mixed, split_by="type"))) == ["acc", "gyro"]
+
+
+def test_a_column_repeats_labels_that_leave_gaps():
+    segments = "start,stop,label\n0,80,x\n110,180,y\n220,300,z\n"
+    dataset = read(write_files("data", {"r.csv": table(zz=STEP), "labels/r.csv": segments}))
+    assert dataset.stores["data"].columns == ["a", "b", "c"]
 
 
 def test_a_units_row_states_the_unit():
@@ -135,6 +160,8 @@ NO_FEATURES = {
     "activityID": STEP,
     "sleep_stage": STEP,
     "y": STEP,
+    "ground_truth_label": STEP,
+    "minute": STEP,
     "confidence": np.abs(SIGNAL[:, 0]) / 4,
     "comment": np.where(ROW == 9, "bump", ""),
 }

@@ -267,7 +267,8 @@ def test_missing_and_surplus_label_files_are_mentioned(tmp_path):
     root = write_data(tmp_path / "data")
     (root / "labels/r1.txt").rename(root / "labels/r9.txt")
     dataset = read(root)
-    assert dataset.notes == ["labels without a recording: r9", "data: no labels for r1"]
+    said = [note.partition(";")[0] for note in dataset.notes]
+    assert said == ["labels without a recording: r9", "data: no labels for r1"]
     assert len(dataset.stores["data"].recordings) == 6 and dataset.label_counts == {}
 
 

@@ -22,8 +22,10 @@ UNIT_WORDS = {
     "s": r"s|secs?|seconds?",
     "min": r"mins?|minutes?",
     "h": r"h|hrs?|hours?",
+    "d": r"days?",
 }
-TIME_OF_DAY = re.compile(r"(\d+:)?\d\d?:\d\d([.,]\d+)?")
+TIME_OF_DAY = re.compile(r"(\d+ days? )?(\d+:)?\d\d?:\d\d([.,]\d+)?")  # pandas adds the days
+TWELVE_HOURS = re.compile(r"\d\d?:\d\d\S* ?[AP]M", re.IGNORECASE)
 DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|"
     r"(\w+,? )?(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -]\d+)"
@@ -31,7 +33,9 @@ DATE = re.compile(
 )
 UNIX_SECONDS = (9e8, 4.2e9)  # from 1998 to 2103
 UNIX_UNITS = {1: 1000, 1e-3: 1000, 1e-6: 1.5, 1e-9: 1000}  # each with its longest likely step
-DAY = 86400
+DAY = TIME_UNITS["d"]
+LONGEST_WAIT = 1  # seconds between packets; a longer one is a pause
+SERIAL_DAYS = (25569, 719529)  # the numbers that spreadsheets and MATLAB give to 1 January 1970
 
 
 @dataclass(frozen=True)
@@ -90,9 +94,15 @@ def _from_text(values: NDArray[Any]) -> NDArray[Any] | None:
 
     text = pd.Series(values).dropna().astype(str).str.strip()
     first = text.iloc[len(text) // 2] if len(text) else ""
+    if re.search(r":\d\d[,:]\d{3}$|:\d\d,\d", first):  # other marks before a second's fraction
+        text = text.str.replace(r"(:\d\d)(?:,(?=\d)|:(?=\d{3}$))", r"\1.", regex=True)
+        first = text.iloc[len(text) // 2]
+    if TWELVE_HOURS.fullmatch(first):
+        text = pd.to_datetime(text, format="mixed", errors="coerce").dt.strftime("%H:%M:%S.%f")
+        first = str(text.iloc[len(text) // 2])
     if not (TIME_OF_DAY.fullmatch(first) or DATE.fullmatch(first)):
         return None
-    text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True).reindex(range(len(values)))
+    text = text.reindex(range(len(values)))
     if TIME_OF_DAY.fullmatch(first):
         return pd.to_timedelta("00:" * (first.count(":") < 2) + text, errors="coerce").to_numpy()
     if re.match(r"\d{4}-", first):
@@ -127,6 +137,10 @@ def read_ticks(column: Column) -> Ticks | None:
         likely = unit or step * candidate < UNIX_UNITS[candidate] or step * candidate % 3600 == 0
         if likely and UNIX_SECONDS[0] < base * candidate < UNIX_SECONDS[1]:
             return Ticks(counted, base, candidate, True)
+    # Dates as a number of days. Taken for seconds, their steps would mean over 25 kHz.
+    for zero in SERIAL_DAYS if unit == DAY or (not unit and 0 < step < 4e-5) else ():
+        if UNIX_SECONDS[0] < (base - zero) * DAY < UNIX_SECONDS[1]:
+            return Ticks(counted, base - zero, DAY, True)
     if not unit and 0 < step < 1:  # no clock in ms or finer has such steps
         unit = 1
     return Ticks(counted, base, unit)
@@ -145,11 +159,8 @@ def _mended(ticks: Ticks) -> Floats:
     known = np.flatnonzero(np.isfinite(values))
     steps = np.diff(values[known])
     direction = 1 if np.sum(steps > 0) >= np.sum(steps < 0) else -1
-    slack: dict[float, float] = {
-        2**16: 3 * usual,
-        2**24: 3 * usual,
-        2**32: 1000 * usual,
-    }  # by period
+    # For each period after which a clock may wrap, how far the step there may be from it.
+    slack: dict[float, float] = {2**16: 3 * usual, 2**24: 3 * usual, 2**32: 1000 * usual}
     if ticks.unit and ticks.base * ticks.unit < DAY:  # the time of day, perhaps past midnight
         slack[DAY / ticks.unit] = 3600 / ticks.unit
     for period in slack if runs_one_way(values) else ():
@@ -179,11 +190,25 @@ def in_order(ticks: Ticks) -> tuple[Ticks, Ints] | None:
 
 def _usual_rate(steps: Floats) -> float:
     """The mean over all steps but the pauses, since a clock rounds each of them."""
+    if len(moves := np.flatnonzero(steps)) > 1 and len(moves) <= len(steps) / 2:
+        steps = steps[moves[0] + 1 : moves[-1] + 1]  # the first and last reading are cut short
     usual = np.median(steps[steps > 0])
     jitter = np.median(np.abs(steps[steps > 0] - usual))
-    rate = 1 / steps[steps <= usual + max(0.51 * usual, 5 * jitter)].mean()
+    # Where rows share their readings, the steps between these vary with the number of rows.
+    longest = 4 * usual if np.median(steps) == 0 else usual + max(0.51 * usual, 5 * jitter)
+    rate = 1 / steps[steps <= longest].mean()
     plain = float(f"{rate:.2g}" if rate < 100 else round(rate))
     return plain if abs(plain / rate - 1) < 3e-4 else float(f"{rate:.6g}")
+
+
+def _by_packet(times: Floats) -> Floats:
+    """Rows that came over a radio in packets bear the time of arrival. Give each its packet's."""
+    steps = np.diff(times)
+    waits = (steps > 5 * np.median(steps)) & (steps < LONGEST_WAIT)
+    if waits.sum() < 10 or steps[waits].sum() < 2 * steps[steps < LONGEST_WAIT].sum() / 3:
+        return times
+    firsts = np.append(True, steps > 5 * np.median(steps))
+    return np.maximum.accumulate(np.where(firsts, times, 0))
 
 
 def time_axis(ticks: Ticks) -> TimeAxis:
@@ -192,6 +217,7 @@ def time_axis(ticks: Ticks) -> TimeAxis:
     times = (ticks.values - ticks.values[0]) * unit
     if times[-1] == 0:
         raise UserError("the time never changes; name another column with data.time, or none")
+    times = _by_packet(times) if ticks.unit else times
     fps, start = _usual_rate(np.diff(times)), (ticks.base + ticks.values[0]) * unit
     # Rows that share a reading of a coarse clock follow one another.
     times = np.maximum.accumulate(times + (np.arange(len(times)) - times.searchsorted(times)) / fps)

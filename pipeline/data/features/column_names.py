@@ -15,7 +15,10 @@ PLAIN_TIME = re.compile(
     rf"(t|times?|time ?stamps?|ts|date ?time|date|clock|secs?|seconds|millis|micros|ms){_UNIT}"
     r"|zeit|temps|tiempo|tempo|tijd|czas|время|时间|時間"
 )
-SOME_TIME = re.compile(r"(.* )?(\w*time|\w*timestamps?|elapsed|epoch|unix|utc|seconds)( .*)?")
+SOME_TIME = re.compile(
+    r"(.* )?(\w*time|\w*stamps?|zeitstempel|elapsed|epoch|unix|utc|seconds)( .*)?"
+)
+TIME_PART = re.compile(r"year|month|day|hour|minute|second|(.* )?(n|nano|u)secs?")
 FRAME = re.compile(rf"(video |image )?(frame|sample)s?{_COUNTED}")
 SUBFRAME = re.compile(rf"sub ?(frame|sample){_NUMBERED}")
 COUNTER = re.compile(
@@ -25,20 +28,26 @@ COUNTER = re.compile(
 RECORDING = re.compile(
     rf"(recording|episode|video|clip|file|subject|subj|participant|user|patient){_NUMBERED}"
 )
-STRETCH = re.compile(rf"(trial|session|run|sequence|take|experiment|demo|series){_NUMBERED}|id")
+STRETCH = re.compile(
+    r"(trial|session|run|sequence|take|experiment|demo|series|traj|trajectory|rollout|batch|unit)"
+    rf"{_NUMBERED}|[spu]?id"
+)
 ANIMAL = re.compile(rf"(track|individual|animal|person|instance|identity){_NUMBERED}")
 PART = re.compile(
     rf"(landmark|joint|node|keypoint|body ?part|marker|sensor|device|channel|hand){_NUMBERED}"
+    r"|(sensor )?(type|source|stream)"
 )
 OTHER_ID = re.compile(r".+ (id|idx)")
 LABEL = re.compile(
     r"(\w+ )?(labels?|class(es)?|step|activit(y|ies)|actions?|behaviou?rs?|targets?|phase|gesture|"
-    r"stage|annotations?|truth|gt|category|syllable|motif|cluster|task|exercise|event)"
-    rf"{_NUMBERED}|(labels?|gt) .+|state|y true|groundtruth"
+    r"stage|annotations?|truth|gt|category|syllable|motif|cluster|task|exercise|event|posture)"
+    rf"{_NUMBERED}|(.+ )?(labels?|lbl|anno|annot){_NUMBERED}|(labels?|gt) .+|act{_NUMBERED}"
+    r"|state|condition|y true|groundtruth|aktivität|activité|actividad|klasse|class?e|etiqueta"
 )
 QUANTITY = re.compile(
     r"(.* )?(dist\w*|depth|alt\w*|height|pos\w*|odo\w*|steps|step ?count\w*|temp\w*|"
-    r"angle|speed|level|volume|energy|weight|mass|pressure|wear|length|[xyz])( .*)?"
+    r"angle|speed|level|volume|energy|weight|mass|pressure|wear|length|[xyz]|[kcm]m|mileage|"
+    r"charge|volt\w*|displacement|extension|strain|force|load|elevation|lat|lon|\w+itude)( .*)?"
 )
 
 

@@ -48,9 +48,10 @@ def _spread(row: list[str]) -> list[str]:
 def _pose_names(rows: list[list[str]]) -> list[str] | None:
     """DeepLabCut's names, without the scorer, which differs from one network to the next."""
     coordinates = {cell.lower() for cell in rows[-1][1:]}
-    if len(rows) < 2 or not {"x", "y"} <= coordinates <= {"x", "y", "z", "likelihood", ""}:
+    usual = "likelihood" in coordinates and coordinates <= {"x", "y", "z", "likelihood", ""}
+    if len(rows) < 2 or not {"x", "y"} <= coordinates:
         return None
-    if "likelihood" not in coordinates and rows[-1][0].lower() != "coords":
+    if not usual and rows[-1][0].lower() != "coords":
         return None
     several = len(rows) > 3 or (len(rows) == 3 and rows[0][0].lower() == "individuals")
     animals = _spread(rows[-3]) if several else [""] * len(rows[0])

@@ -22,6 +22,8 @@ POINT_COLUMNS = (  # snout.x and x_snout, x3 and 3_x, and a bare x
     re.compile(rf"(?P<what>[xyzcv]|{_SURE})(?:[._ -]|(?=\d))(?P<part>.+)", re.IGNORECASE),
 )
 CONFIDENCE = re.compile(r"(.* )?(likelihood|confidence|(instance|tracking|detection) score)")
+# What Anipose and Lightning Pose say of how well a point was found.
+QUALITY = re.compile(r"(?P<part>.+)[._](error|ncams|zscore|nll)")
 FRONT = ("nose|snout|beak", "head", "neck")  # the best first
 BACK = ("tail.?(base|start|root)|base.*tail", "rump|abdomen|pelvis", "tail", "hip")
 FEWEST_PARTS = 3  # two points have no posture but their distance
@@ -62,8 +64,10 @@ def drop_unsure_points(signal: Signal, threshold: float, tracked: bool) -> Signa
                 values = values if values.dtype.kind == "f" else values.astype(np.float64)
                 values[lost[:, None], coordinates] = np.nan
                 unsure += len(lost)
-    for name in filter(lambda name: CONFIDENCE.fullmatch(words(name)), names):
-        left_out[name] = "a tracker's confidence"
+    for name in names:
+        quality = tracked and QUALITY.fullmatch(name)
+        if CONFIDENCE.fullmatch(words(name)) or (quality and quality["part"] in points):
+            left_out[name] = "a tracker's confidence"
     notes = [f"made gaps of points below data.min_confidence={threshold:g}"] * bool(unsure)
     return replace(signal, array=values, left_out=left_out, tracked=tracked, notes=notes)
 

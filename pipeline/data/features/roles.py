@@ -30,6 +30,7 @@ from pipeline.data.features.column_names import (
     SOME_TIME,
     STRETCH,
     SUBFRAME,
+    TIME_PART,
     find_column,
     is_named,
 )
@@ -99,13 +100,15 @@ def _clocks(table: Table, roles: Roles) -> dict[int, Ticks]:
     """The columns that tell the time. All of them are left out."""
     clocks = {}
     for at, column in enumerate(table.columns):
-        if table.named or not column.numeric:
-            rank = _time_rank(column, at == 0)
-        else:  # without a name, only a clock's huge readings give it away
-            rank = int(column.values[0] > UNIX_SECONDS[0] and is_clock(column.values))
+        rank = _time_rank(column, at == 0) if table.named or not column.numeric else 0
+        if not rank and column.numeric and column.values[0] > UNIX_SECONDS[0]:
+            # Without a name to go by, its huge readings give a clock away.
+            rank = int(is_clock(column.values) and not is_named(column, QUANTITY))
         if not rank or not (ticks := read_ticks(column)):
             roles.left_out |= {at: "an empty time"} if rank and column.numeric else {}
             continue
+        if is_named(column, TIME_PART) and (np.diff(ticks.values) < 0).any():
+            continue  # such as the nanoseconds within each second
         # Shuffled rows still have evenly spaced times.
         if runs_one_way(ticks.values) or (rank == 2 and is_clock(np.unique(ticks.values))):
             clocks[at] = ticks
@@ -146,6 +149,8 @@ def _reason(column: Column, table: Table) -> str | None:
         return "frame numbers"
     if is_named(column, SUBFRAME) and _whole(values):
         return "a counter"
+    if is_named(column, TIME_PART) and _whole(values):
+        return "a part of the time"
     if is_named(column, RECORDING, STRETCH, ANIMAL, PART) and _whole(values):
         few = _holds_categories(values) or len(np.unique(values)) <= len(values) / 3
         if few and not column.unit and not (is_named(column, PART) and _varies_freely(values)):

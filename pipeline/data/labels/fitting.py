@@ -1,5 +1,6 @@
 """Fit annotations to the frames of their recordings."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from pipeline.segments import NONE, Segments
 from pipeline.support.errors import UserError, reading, some
 
 CURE = "check its starts and stops"
-UNKNOWN = ("", "?")  # labels that mark nothing
+UNKNOWN = ("", "?", "NA", "N/A", "NaN", "nan", "<NA>")  # labels that mark nothing
 EARLY_END = 0.25  # of the recording; labels that end before this are mentioned
 
 
@@ -82,17 +83,23 @@ def _at_common_rate(placed: dict[str, Placed], findings: Findings) -> dict[str, 
         return placed
     note = f"the labels have {ratio:.4g} frames to each row of features, and were brought to them"
     return {
-        name: replace(own, starts=own.starts / ratio, stops=own.stops / ratio, note=note)
+        name: replace(own, starts=own.starts / ratio, stops=own.stops / ratio, notes=(note,))
         for name, own in placed.items()
     }
 
 
 def _cure(placed: Placed, sampling: Sampling) -> str:
-    if placed.annotation.in_seconds:
-        unit = "data.fps" if placed.annotation.unit_stated else "data.label_unit or data.fps"
+    annotation, clock = placed.annotation, sampling.clock
+    if annotation.in_seconds and clock and clock.origin and placed.starts.min() > sampling.samples:
+        began = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(clock.origin))
+        began = began.removeprefix("1970-01-01 ")
+        return f"give the labels on its clock, which begins at {began} (a zone is turned into UTC)"
+    if annotation.in_seconds:
+        unit = "data.fps" if annotation.unit_stated else "data.label_unit or data.fps"
         return f"set {unit} if the seconds are wrong"
-    rates = "data.label_fps" if sampling.clock else "data.label_fps and data.fps"
-    return f"set {rates} if their rates differ"
+    rates = "data.label_fps" if clock else "data.label_fps and data.fps"
+    unit = "" if annotation.unit_stated else ", or data.label_unit if the labels count time"
+    return f"set {rates} if their rates differ{unit}"
 
 
 def fit_labels(
@@ -120,7 +127,7 @@ def fit_labels(
         except UserError as error:
             findings.problems.append(str(error))
             continue
-        remarks.add(name, *filter(None, (spans.annotation.note, spans.note)))
+        remarks.add(name, *filter(None, (spans.annotation.note, *spans.notes)))
         if fitted.labels.frames != frames:
             remarks.add(
                 name, "labels and features differ slightly in length, so scoring is trimmed"

@@ -81,7 +81,8 @@ def closest(candidates: list[Found], *frames: int) -> Found:
         length = found.annotation.length if found.annotation.complete else None
         return 0 if length is None else min(abs(length - count) for count in frames)
 
-    best, *others = sorted(candidates, key=misfit)
+    possible = (own for own in candidates if not (own.annotation.only_if_exact and misfit(own)))
+    best, *others = sorted(possible, key=misfit)
     for other in others:
         rival = other.annotation.spans != best.annotation.spans and misfit(other) == misfit(best)
         if rival and other.path == best.path and not best.annotation.complete:

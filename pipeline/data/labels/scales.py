@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from pipeline.data.config import Labelling
-from pipeline.data.features.clock import DAY
+from pipeline.data.config import TIME_UNITS, Labelling
+from pipeline.data.features.clock import DAY, UNIX_SECONDS
 from pipeline.data.features.orientation import label_tolerance
 from pipeline.data.features.sampling import Sampling
 from pipeline.data.labels.formats.annotation import Annotation
@@ -16,6 +17,7 @@ from pipeline.support.errors import UserError
 
 Scale = Callable[[Floats], Floats | Ints]  # from a file's numbers to the recording's samples
 MOST = 0.5  # of a recording: labels that reach further than this are in the right unit
+WHOLE = 0.98  # labels whose extent matches a recording's this well were made for it
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,17 @@ class Placed:
     starts: Floats  # in samples; a stop that the file leaves open is the recording's end
     stops: Floats
     reach: float  # the last position that the file states
-    note: str = ""
+    notes: tuple[str, ...] = ()
+
+    def noted(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
 
-def _placed(annotation: Annotation, scale: Scale, sampling: Sampling, note: str = "") -> Placed:
+def _placed(annotation: Annotation, scale: Scale, sampling: Sampling) -> Placed:
     edges = np.array([span[:2] for span in annotation.spans], float).reshape(-1, 2)
     stated = np.isfinite(edges)
     samples = np.where(stated, scale(np.where(stated, edges, 0)), sampling.samples)
-    return Placed(annotation, samples[:, 0], samples[:, 1], samples[stated].max(initial=0), note)
+    return Placed(annotation, samples[:, 0], samples[:, 1], samples[stated].max(initial=0))
 
 
 def _slack(sampling: Sampling) -> float:
@@ -42,9 +47,8 @@ def _slack(sampling: Sampling) -> float:
 
 def fits(placed: Placed, sampling: Sampling) -> bool:
     excess = placed.reach - sampling.samples
-    return (abs(excess) if placed.annotation.complete else excess) < _slack(
-        sampling
-    ) + sampling.step
+    misfit = abs(excess) if placed.annotation.complete else excess
+    return misfit < _slack(sampling) + sampling.step
 
 
 def _overlap(placed: Placed, sampling: Sampling) -> float:
@@ -74,8 +78,8 @@ def _in_frames(annotation: Annotation, sampling: Sampling) -> Placed:
 def _in_seconds(annotation: Annotation, sampling: Sampling, clock: TimeAxis, unit: float) -> Placed:
     """On the recording's own clock, unless most labels then lie outside it."""
 
-    def on(axis: TimeAxis, zero: float = 0, note: str = "") -> Placed:
-        return _placed(annotation, lambda times: axis.frames(times * unit - zero), sampling, note)
+    def on(axis: TimeAxis, zero: float = 0) -> Placed:
+        return _placed(annotation, lambda times: axis.frames(times * unit - zero), sampling)
 
     def inside(placed: Placed) -> int:
         middles = (placed.starts + placed.stops) / 2
@@ -85,13 +89,12 @@ def _in_seconds(annotation: Annotation, sampling: Sampling, clock: TimeAxis, uni
     if clock.origin is not None:
         others = [on(clock, clock.origin), on(clock, clock.origin % DAY)]  # dates, or hours
     elif clock.times[0]:
-        others = [on(clock.from_zero(), note="the labels count from the first row, not its clock")]
+        others = [on(clock.from_zero()).noted("the labels count from the first row, not its clock")]
     best = max(others, key=inside, default=own)
-    if 2 * inside(own) < inside(best):
+    early = own.starts.min(initial=0) < -_slack(sampling)
+    if 2 * inside(own) < inside(best) or (early and _overlap(best, sampling) > WHOLE):
         return best
-    if own.starts.min(initial=0) < -_slack(sampling):
-        return replace(own, note="the labels begin before the recording's clock, and are cut there")
-    return own
+    return own.noted("the labels begin before the recording's clock, and are cut") if early else own
 
 
 def _frames_or_seconds(annotation: Annotation, sampling: Sampling, clock: TimeAxis) -> Placed:
@@ -100,10 +103,8 @@ def _frames_or_seconds(annotation: Annotation, sampling: Sampling, clock: TimeAx
     rounding = clock.fps + _slack(sampling)  # the last second may have been rounded up
     if seconds.reach > sampling.samples + rounding or abs(seconds.reach - frames.reach) <= 1:
         return frames
-    seconds = replace(
-        seconds,
-        stops=np.minimum(seconds.stops, sampling.samples),
-        note="took whole numbers for seconds; if they count frames, set data.label_unit=frames",
+    seconds = replace(seconds, stops=np.minimum(seconds.stops, sampling.samples)).noted(
+        "took whole numbers for seconds; if they count frames, set data.label_unit=frames"
     )
     if not fits(frames, sampling):
         return seconds
@@ -116,24 +117,38 @@ def _frames_or_seconds(annotation: Annotation, sampling: Sampling, clock: TimeAx
     )
 
 
+def _without_unit(annotation: Annotation, sampling: Sampling, clock: TimeAxis) -> Placed:
+    """In seconds or frames. Numbers too large for both may be in a logger's finer unit."""
+    if annotation.in_seconds:
+        usual = _in_seconds(annotation, sampling, clock, 1)
+    else:
+        usual = _frames_or_seconds(annotation, sampling, clock)
+    if usual.stops.max(initial=0) < sampling.samples + _slack(sampling) + sampling.step:
+        return usual
+    for unit in ("ms", "us", "ns"):
+        finer = _in_seconds(annotation, sampling, clock, TIME_UNITS[unit])
+        # Frames at a higher rate are large numbers too, but do not pass for dates.
+        dated = annotation.spans[0][0] * TIME_UNITS[unit] > UNIX_SECONDS[0]
+        if fits(finer, sampling) and _overlap(finer, sampling) > (0 if dated else WHOLE):
+            return finer.noted(f"took the labels' numbers for {unit}")
+    return usual
+
+
 def place(annotation: Annotation, sampling: Sampling, data: Labelling) -> Placed:
     clock = sampling.clock
     if not clock and annotation.in_frames:
         annotation = annotation.in_frames
     unit = "auto" if annotation.unit_stated else data.label_unit
     if unit == "auto":
-        undecided = clock and not (
-            annotation.in_seconds or annotation.unit_stated or data.label_fps
-        )
-        if clock and undecided:
-            return _frames_or_seconds(annotation, sampling, clock)
+        if clock and not (annotation.unit_stated or data.label_fps):
+            return _without_unit(annotation, sampling, clock)
         unit = "s" if annotation.in_seconds else "frames"
     if unit == "frames" and not data.label_fps:
         return _in_frames(annotation, sampling)
     if not clock:
         counted = "is in seconds" if unit != "frames" else "has a rate of its own (data.label_fps)"
         raise UserError(f"{counted}; set data.fps to the recordings' frame rate")
-    seconds = {"s": 1, "ms": 0.001, "frames": 1 / (data.label_fps or 1)}[unit]
+    seconds = TIME_UNITS.get(unit) or 1 / (data.label_fps or 1)
     return _in_seconds(annotation, sampling, clock, seconds)
 
 

@@ -82,7 +82,7 @@ def _choose(shapes: Shapes, times: list[str], patterns: list[str] | None) -> lis
     if len(found) != 1:
         raise UserError(
             f"needs one numeric array, or one named 'features' (found: {some(found, 8) or 'none'})"
-            + ("; name those to read with data.columns" if found else "")
+            + ("; name those to read with data.columns" if found else "; save it outside a struct")
         )
     return found
 

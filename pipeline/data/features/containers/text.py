@@ -25,7 +25,8 @@ from pipeline.support.errors import UserError
 from pipeline.support.files import read_text
 
 STATED_RATE = re.compile(
-    r"^\W*(sampl\w*[ _]?(rate|freq\w*)|(output|update|data|frame)[ _]?rate|fps|fs)"
+    r"(^\W*(sampl\w*[ _]?(rate|freq\w*)|(output|update|data|frame)[ _]?rate|fps|fs)"
+    r"|^(?-i:FREQUENCY)\t|ActiLife.* at )"  # Qualisys and ActiGraph
     r"\W*(hz\W*)?(?P<rate>\d+(\.\d+)?) ?(?P<kilo>k(?=hz))?"
     # Vicon Nexus names the kind of export, and gives its rate on the next line.
     r"|^(devices|trajectories|model outputs|joints|segments)\W*\n(?P<vicon>\d+(\.\d+)?)\W*$",

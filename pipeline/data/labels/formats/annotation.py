@@ -30,6 +30,7 @@ class Annotation:
     in_seconds: bool = False
     unit_stated: bool = True  # or else the recording's length, or the user, may correct it
     complete: bool = False  # the labels claim to cover the whole recording
+    only_if_exact: bool = False  # a reading that needs exactly the recording's length
     first_frame: int = 0  # the file's own number for frame 0
     overlapping: bool = False  # by the format's design; a later segment then takes over
     in_frames: "Annotation | None" = None  # the same, for a recording without a clock

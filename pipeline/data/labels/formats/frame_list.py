@@ -68,7 +68,12 @@ def read(lines: list[str]) -> list[Annotation] | None:
         return [numbered]
     if not _are_labels(distinct, len(filled)):
         return None
-    return [from_frames(filled), *([from_frames(lines)] if len(filled) < len(lines) else [])]
+    readings = [from_frames(filled), *([from_frames(lines)] if len(filled) < len(lines) else [])]
+    # pandas writes 0 above an unnamed column, and other headers are a word that never comes again.
+    if filled[0] == "0" or filled.count(filled[0]) == 1:
+        note = "took the labels' first line for a header"
+        readings.append(replace(from_frames(filled[1:]), only_if_exact=True, note=note))
+    return readings
 
 
 def write(labels: list[str]) -> str:

@@ -10,27 +10,31 @@ from pipeline.data.labels.formats.label_table import LabelTable
 from pipeline.data.rows import plain_name
 from pipeline.support.errors import UserError
 
-FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
-MOMENTS = ("at_seconds", "at_ms", "at_time", "at_frames")
+# DeepEthogram writes -1 in the frames that nobody has labelled yet.
+FLAGS = {"1": 1, "1.0": 1, "true": 1, "0": 0, "0.0": 0, "false": 0, "": 0, "-1": -1}
+MOMENTS = ("at_seconds", "at_ms", "at_ns", "at_time", "at_frames")
 ONSETS = ("start", "start_seconds", "start_ms", "start_time", "start_frames")
 
 
 def from_flags(flags: np.ndarray, names: list[str]) -> list[str]:
     """Each row's label, from rows × labels. A row without any is background."""
+    unknown, flags = (flags < 0).all(axis=1), flags > 0
     if (both := np.flatnonzero(flags.sum(axis=1) > 1)).size:
         first, second = (names[at] for at in np.flatnonzero(flags[both[0]])[:2])
         raise UserError(
             f"row {both[0] + 1} has both {first} and {second}; give each frame one label, "
             "or score one column with data.tier"
         )
-    chosen = np.where(flags.any(axis=1), flags.argmax(axis=1), -1)
-    return np.array([*names, "background"], object)[chosen].tolist()
+    chosen = np.where(flags.any(axis=1), flags.argmax(axis=1), len(names) + unknown)
+    return np.array([*names, "background", "?"], object)[chosen].tolist()
 
 
 def _labels(table: LabelTable, choice: Choice) -> list[str]:
     header = table.header
     taken = [header.positions.get(role) for role in (*MOMENTS, *ONSETS, "recording", "subject")]
     columns = [at for at, title in enumerate(header.titles) if title and at not in taken]
+    if columns == [header.positions.get("label")] and not choice.tier:
+        return table.cells(columns[0])
     cells = {at: table.cells(at) for at in columns}
     flags = {
         at: [FLAGS[cell.lower()] for cell in own]
@@ -87,7 +91,7 @@ def from_table(table: LabelTable, choice: Choice) -> Annotation:
         times = table.times(role)
         whole = all(time.is_integer() for time in times) and not table.is_clocked(role)
         # A bare "time" in whole numbers may count frames as well as seconds.
-        stated = role.endswith(("seconds", "ms", "frames")) or table.is_clocked(role)
+        stated = role.endswith(("seconds", "ms", "ns", "frames")) or table.is_clocked(role)
         in_seconds = not role.endswith("frames") and (stated or not whole)
         found = from_moments(times, labels, in_seconds, role in ONSETS)
         return replace(found, unit_stated=stated, complete=found.complete and stated)

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.data.config import TIME_UNITS
 from pipeline.data.labels.formats.annotation import DECIMAL, Choice, read_time
 from pipeline.data.rows import Header, as_header, find_header, plain_name
 from pipeline.data.text_layout import NUMBER, check_commas, split_line
@@ -23,6 +24,9 @@ UNITS = {  # what may follow "start" or "stop" in a column's name; ELAN writes "
         *("timessmsec", "timehhmmssms"),
     ),
     "_ms": ("ms", "msec", "timems", "timemsec"),
+    "_us": ("us", "timeus"),
+    "_ns": ("ns", "timens"),
+    "_min": ("min", "minutes", "timemin"),
     "_time": ("time", "timestamp"),
 }
 ENDS = {
@@ -48,6 +52,7 @@ ROLES |= {
     ),
     "at_seconds": ("times", "timesec", "timeseconds", "seconds", "sec", "timestamps"),
     "at_ms": ("timems", "timemsec", "timestampms", "ms"),
+    "at_ns": ("timens", "timestampns"),
     "at_time": ("time", "timestamp", "t", "datetime"),
     "label": (
         *("label", "labels", "behavior", "behaviour", "step", "class", "action", "verb"),
@@ -76,7 +81,7 @@ def _heads_rows_of_frames(header: Header, lines: list[str]) -> bool:
     last = split_line(lines[-1], header.separator)
     if len(last) != len(header.titles) or lines.count(lines[0]) > 1:
         return False
-    flags = len(last) > 2 and {*last[1:]} <= {"0", "1", "0.0", "1.0"}
+    flags = len(last) > 2 and {*last[1:]} <= {"0", "1", "0.0", "1.0", "-1"}
     return flags or 2 * len(set(lines)) < len(lines)
 
 
@@ -114,7 +119,7 @@ class LabelTable:
 
     def times(self, role: str) -> list[float]:
         """In frames or seconds."""
-        cells, scale = self.cells(role), 1000 if role.endswith("_ms") else 1
+        cells, scale = self.cells(role), 1 / TIME_UNITS.get(role.partition("_")[2], 1)
         with suppress(ValueError):  # plain numbers, as in most tables, need no closer look
             if np.isfinite(plain := np.array(cells, float)).all():
                 return (plain / scale).tolist()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pipeline.data.labels.formats import label_rows
 from pipeline.data.labels.formats.annotation import Annotation, Choice, choose_tier, from_numbers
-from pipeline.data.labels.formats.label_table import ROLES, LabelTable
+from pipeline.data.labels.formats.label_table import ROLES, UNITS, LabelTable
 from pipeline.data.rows import plain_name
 from pipeline.support.errors import UserError, some
 
@@ -31,7 +31,7 @@ def _segments(table: LabelTable, labels: list[str], unit: str) -> Annotation | N
     else:
         stops = [round(a + b, 9) for a, b in zip(starts, table.times(duration), strict=True)]
     spans = sorted(zip(starts, stops, labels, strict=True))
-    if unit in ("_seconds", "_ms", "_time") or table.is_clocked(start):
+    if unit not in ("", "_frames") or table.is_clocked(start):
         return Annotation(spans, True, unit_stated=unit != "_time" or table.is_clocked(start))
     inclusive = table.has(stop) and "last" in table.header.names[table.header.positions[stop]]
     counted = from_numbers(spans, inclusive)
@@ -46,7 +46,7 @@ def _annotation(table: LabelTable, choice: Choice) -> Annotation:
     if table.has("tier"):
         table = table.where("tier", choose_tier(dict.fromkeys(table.cells("tier")), choice.tier))
     labels = table.cells(table.label_column(choice))
-    units = ("", "_seconds", "_ms", "_time", "_frames")
+    units = sorted(UNITS, key=lambda unit: unit == "_frames")
     if not (found := next(filter(None, (_segments(table, labels, u) for u in units)), None)):
         raise UserError("needs both a start and a stop column, in one unit; add the missing one")
     # EPIC-Kitchens' narrations overlap, and its frames are not those of anyone's features.
