@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.localize_stretches import FPS, read_stretches, split
-from pipeline.localization.config import Config
+from pipeline.localization.config import LocalizeConfig
 from pipeline.localization.intervals import Interval
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.precision import average_precisions
@@ -53,7 +53,7 @@ def main():
     parser.add_argument("--validation", action="store_true", help="leave the test people unseen")
     parser.add_argument("--set", action="append", dest="settings")
     arguments = parser.parse_args()
-    config = Config.load(None, arguments.settings)
+    config = LocalizeConfig.load(None, arguments.settings)
     print(f"| Set | {' | '.join(COLUMNS)} | Detections an instance |")
     print("|---" * (len(COLUMNS) + 2) + "|")
     for name in arguments.sets:

@@ -16,8 +16,8 @@ from torch.nn.functional import dropout1d
 from benchmarks.localize_reference import PlainCmcs
 from benchmarks.localize_stretches import read_stretches, split
 from pipeline.localization.batches import Batch
-from pipeline.localization.config import Config
-from pipeline.localization.examples import Example, Recording, draws
+from pipeline.localization.config import LocalizeConfig
+from pipeline.localization.examples import Example, RecordingFeatures, draws
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.losses import total_loss
 from pipeline.localization.training import Modality, train_network
@@ -64,7 +64,7 @@ def milliseconds(work, *arguments):
 
 
 def compare(name, recordings, tags):
-    config = Config().updated({"train.updates": UPDATES, "train.device": "cpu"})
+    config = LocalizeConfig().updated({"train.updates": UPDATES, "train.device": "cpu"})
     model, _ = Localizer.train(recordings, tags, config)
     examples = [
         Example(recording.features, [model.labels.index(label) for label in found])
@@ -91,7 +91,7 @@ def main(root):
         compare(f"`{name}`", [s.recording for s in train], [s.tags for s in train])
     rng = np.random.default_rng(0)
     wide = [
-        Recording(str(n), rng.standard_normal((frames, 1024), np.float32))
+        RecordingFeatures(str(n), rng.standard_normal((frames, 1024), np.float32))
         for n, frames in enumerate(rng.integers(100, 700, 48))
     ]
     compare("synthetic, 400 × 1024", wide, [[str(n % 20)] for n in range(len(wide))])

@@ -19,7 +19,7 @@ from pipeline.config import Config
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
 from pipeline.data.time_axis import TimeAxis
-from pipeline.localization.examples import Recording
+from pipeline.localization.examples import RecordingFeatures
 from pipeline.localization.intervals import Interval
 from pipeline.segments import NONE
 from pipeline.support.files import csv_text
@@ -32,7 +32,7 @@ FPS |= {"mad": None, "cnc": 10, "finch": 100}
 
 @dataclass
 class Stretch:
-    recording: Recording
+    recording: RecordingFeatures
     person: int
     truth: list[Interval]  # in seconds, or in frames without a rate
 
@@ -61,7 +61,9 @@ def _person(name, number):
 def _stretch(name, person, features, actions, first, fps):
     rate = fps or 1
     truth = [Interval(name, (a - first) / rate, (b - first) / rate, c) for a, b, c in actions]
-    return Stretch(Recording(name, np.array(features), fps and TimeAxis(fps)), person, truth)
+    return Stretch(
+        RecordingFeatures(name, np.array(features), fps and TimeAxis(fps)), person, truth
+    )
 
 
 def _cut(name, person, features, actions, fps, rng):

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from pipeline.commands.finished_run import private_workspace
 from pipeline.commands.run import STAGES
 from pipeline.comparison.formats import render
-from pipeline.comparison.runs import Run
+from pipeline.comparison.runs import ScoredRun
 from pipeline.comparison.table import compare_runs
 from pipeline.config import Config
 from pipeline.support.files import read_json
@@ -27,7 +27,7 @@ def sweep(folders, variants, scratch, shared=None):
                 stage.run(config, workspace, None)
             evaluation = read_json(workspace / "evaluation.json")
             evaluation["measures"] = read_json(workspace / "measures.json")
-            runs.append(Run(f"{title} on {folder.name}", evaluation, config.flat(), title))
+            runs.append(ScoredRun(f"{title} on {folder.name}", evaluation, config.flat(), title))
     return runs
 
 

@@ -73,6 +73,8 @@ def test_a_stored_classifier_still_classifies(hvq):
     classify_demo.write_demo(Path("clips"))
     clips = sorted(Path("clips").glob("*/test_0.mp4"))
     done = hvq("classify", "predict", STORED / "classify", *clips, "-Stest.positions=3")
-    _, classes, scores = zip(*(line.split(",")[:3] for line in done.stdout.split()[1:]), strict=True)
+    _, classes, scores = zip(
+        *(line.split(",")[:3] for line in done.stdout.split()[1:]), strict=True
+    )
     assert list(classes) == [clip.parent.name for clip in clips]
     np.testing.assert_allclose(np.array(scores, float), [0.80, 0.73, 0.71, 0.78], atol=0.1)

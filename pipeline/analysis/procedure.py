@@ -49,7 +49,7 @@ class Procedure:
 
 
 @dataclass(frozen=True)
-class Example:
+class TypicalSegment:
     recording: str
     start: int  # in frames
     stop: int
@@ -124,18 +124,18 @@ def describe_procedure(training: Mapping[str, Visits], panel: Panel) -> Procedur
 
 def typical_segments(
     recordings: Mapping[str, Segments], confidence: Mapping[str, Sequence[float]], steps: int
-) -> list[list[Example]]:
+) -> list[list[TypicalSegment]]:
     """For each step, confident segments of about its usual length, from different recordings."""
-    by_step: list[list[Example]] = [[] for _ in range(steps)]
+    by_step: list[list[TypicalSegment]] = [[] for _ in range(steps)]
     for name, segments in recordings.items():
         for (start, stop, step), sure in zip(segments.rows(), confidence[name], strict=True):
             if step != NONE:
-                by_step[step].append(Example(name, start, stop, sure))
+                by_step[step].append(TypicalSegment(name, start, stop, sure))
     typical = []
     for found in by_step:
         lengths = np.log([example.stop - example.start for example in found] or [1])
         sureness = np.log([example.confidence + 1e-6 for example in found])
-        best: dict[str, Example] = {}
+        best: dict[str, TypicalSegment] = {}
         for index in np.argsort(np.abs(lengths - np.median(lengths)) - sureness, kind="stable"):
             if len(best) < EXAMPLES:
                 best.setdefault(found[index].recording, found[index])

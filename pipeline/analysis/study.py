@@ -16,7 +16,7 @@ IN_FRAMES = TimeAxis(1)
 
 
 @dataclass(frozen=True)
-class Recording:
+class SegmentedRecording:
     segments: Segments
     confidence: Sequence[float]  # of each segment
     axis: TimeAxis | None = None  # None if the frame rate is unknown
@@ -35,8 +35,10 @@ class Study:
     activity: str
     names: Sequence[str]  # of the steps. Those that share a name have the lowest one's number
     timed: bool  # whether durations are in seconds, or else in frames
-    recordings: dict[str, Recording]
-    training: dict[str, Recording]  # what `recordings` are judged against; in a run, themselves
+    recordings: dict[str, SegmentedRecording]
+    training: dict[
+        str, SegmentedRecording
+    ]  # what `recordings` are judged against; in a run, themselves
     visits: dict[str, Visits]
     procedure: Procedure  # of the training recordings
     judged: bool  # whether there were enough of those to find deviations
@@ -47,16 +49,18 @@ class Study:
     def unit(self) -> str:
         return "s" if self.timed else "frames"
 
-    def axis(self, recording: Recording) -> TimeAxis:
+    def axis(self, recording: SegmentedRecording) -> TimeAxis:
         """From frames to the unit."""
         return _axis(recording, self.timed)
 
 
-def _axis(recording: Recording, timed: bool) -> TimeAxis:
+def _axis(recording: SegmentedRecording, timed: bool) -> TimeAxis:
     return recording.axis if timed and recording.axis else IN_FRAMES
 
 
-def _merged(recordings: Mapping[str, Recording], names: Sequence[str]) -> dict[str, Recording]:
+def _merged(
+    recordings: Mapping[str, SegmentedRecording], names: Sequence[str]
+) -> dict[str, SegmentedRecording]:
     merged = {}
     for name, recording in recordings.items():
         segments, confidence = merge_steps(recording.segments, recording.confidence, names)
@@ -67,8 +71,8 @@ def _merged(recordings: Mapping[str, Recording], names: Sequence[str]) -> dict[s
 def study_activity(
     activity: str,
     names: Sequence[str],
-    recordings: Mapping[str, Recording],
-    training: Mapping[str, Recording] | None = None,
+    recordings: Mapping[str, SegmentedRecording],
+    training: Mapping[str, SegmentedRecording] | None = None,
     families: int = 1,
 ) -> Study:
     """Without `training`, each recording is judged against the others.
@@ -79,7 +83,7 @@ def study_activity(
     usual = own if training is None else _merged(training, names)
     timed = all(recording.axis for recording in (*own.values(), *usual.values()))
 
-    def visits_of(chosen: dict[str, Recording]) -> dict[str, Visits]:
+    def visits_of(chosen: dict[str, SegmentedRecording]) -> dict[str, Visits]:
         return {name: Visits.of(r.segments, _axis(r, timed).fps) for name, r in chosen.items()}
 
     visits = visits_of(own)

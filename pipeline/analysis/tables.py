@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.analysis.groups import LEVEL
 from pipeline.analysis.sentences import deviation_reason, other_procedure_reason
-from pipeline.analysis.study import Recording, Study
+from pipeline.analysis.study import SegmentedRecording, Study
 from pipeline.analysis.visits import Visits
 from pipeline.data.result_tables import GROUP_TABLE, TABLES
 from pipeline.support.files import csv_text
@@ -20,14 +20,14 @@ GROUP_COLUMNS = (
 )
 
 
-def _each(study: Study) -> Iterator[tuple[Row, str, Recording]]:
+def _each(study: Study) -> Iterator[tuple[Row, str, SegmentedRecording]]:
     for name, recording in study.recordings.items():
         member = recording.member
         group = (member.group, member.subject) if member else (None, None)
         yield (study.activity, name, *group), name, recording
 
 
-def _seconds(recording: Recording, frames: int) -> float | None:
+def _seconds(recording: SegmentedRecording, frames: int) -> float | None:
     return round(frames / recording.axis.fps, 6) if recording.axis else None
 
 
@@ -57,7 +57,7 @@ def _transitions(study: Study) -> Iterator[Row]:
             yield *who, source, study.names[source], target, study.names[target], count
 
 
-def _span(recording: Recording, start: int, stop: int) -> Row:
+def _span(recording: SegmentedRecording, start: int, stop: int) -> Row:
     if (axis := recording.axis) is None:
         return start, stop, None, None
     begins = axis.seconds(start)

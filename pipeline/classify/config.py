@@ -20,7 +20,7 @@ TESTING = ("test", "train.device", "run.jobs")  # what may be set after training
 
 
 @dataclass(frozen=True)
-class Training(OnDevice):
+class ClassifierTraining(OnDevice):
     weights: str | None = parameter(None, path)
     layers: str = parameter("all", choice("all", "head"))
     steps: int = parameter(300, integer(1, 10**7))
@@ -46,6 +46,6 @@ class Testing(Parameters):
 class Classify(Parameters):
     seed: int = parameter(0, integer(0))
     model: Design = field(default_factory=Design)
-    train: Training = field(default_factory=Training)
+    train: ClassifierTraining = field(default_factory=ClassifierTraining)
     test: Testing = field(default_factory=Testing)
     run: Workers = field(default_factory=Workers)

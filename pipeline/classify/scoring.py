@@ -11,7 +11,7 @@ from pipeline.segments import Floats
 from pipeline.video.streams.design import Design
 from pipeline.video.streams.inputs import stream_input, views
 from pipeline.video.streams.model import Classifier
-from pipeline.video.streams.moments import Clip
+from pipeline.video.streams.moments import FrameSource
 
 MOST_POSITIONS = 25  # unless test.positions asks for more
 LONGEST = 256  # frames that I3D takes at once; a longer clip is scored in equal parts
@@ -36,7 +36,9 @@ def frames_seen(frames: int, design: Design, testing: Testing) -> set[int]:
 
 
 @torch.inference_mode()
-def clip_logits(classifier: Classifier, clip: Clip, testing: Testing, task: int = 0) -> Logits:
+def clip_logits(
+    classifier: Classifier, clip: FrameSource, testing: Testing, task: int = 0
+) -> Logits:
     design, logits = classifier.design, {}
     every = testing.views == "all"
     centres, length = _windows(clip.frames, design, testing)

@@ -12,7 +12,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from pipeline.classify.clips import StoredClip
-from pipeline.classify.config import Training
+from pipeline.classify.config import ClassifierTraining
 from pipeline.nn.training_loop import Optimiser, run_updates, stepped
 from pipeline.segments import Floats
 from pipeline.support.console import note
@@ -30,7 +30,7 @@ _opened = lru_cache(64)(StoredClip)  # reading a long clip's list of frames outl
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledVideo:
     file: Path
     task: int
     label: int
@@ -40,7 +40,7 @@ class Samples(Dataset[tuple[Floats, int, int]]):
     """Each sample depends on its number and the seed alone, so any worker can make it."""
 
     def __init__(
-        self, examples: Sequence[Example], stream: StreamNetwork, size: int, seed: int
+        self, examples: Sequence[LabelledVideo], stream: StreamNetwork, size: int, seed: int
     ) -> None:
         self._examples, self._size, self._seed = examples, size, seed
         self._design, self._stream = stream.design, stream.stream
@@ -56,11 +56,11 @@ class Samples(Dataset[tuple[Floats, int, int]]):
         return x, example.task, example.label
 
 
-def learning_rate(settings: Training) -> float:
+def learning_rate(settings: ClassifierTraining) -> float:
     return settings.lr or {"adam": 1e-3, "sgd": 1e-2}[settings.optimiser]
 
 
-def _optimiser(stream: StreamNetwork, settings: Training) -> Optimiser:
+def _optimiser(stream: StreamNetwork, settings: ClassifierTraining) -> Optimiser:
     rate = stepped(learning_rate(settings), [round(share * settings.steps) for share in DROPS])
     if settings.optimiser == "adam":
         return Optimiser(stream, rate, max_norm=MAX_GRADIENT)
@@ -75,8 +75,8 @@ class Curves(NamedTuple):
 
 def train_stream(
     stream: StreamNetwork,
-    examples: Sequence[Example],
-    settings: Training,
+    examples: Sequence[LabelledVideo],
+    settings: ClassifierTraining,
     seed: int,
     workers: int,
     validate: Callable[[], float] | None = None,

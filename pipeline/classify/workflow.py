@@ -12,7 +12,7 @@ from pipeline.classify.config import EXPERIMENT, Classify
 from pipeline.classify.folders import fingerprint, for_svm, for_validation, labelled_clips
 from pipeline.classify.scoring import class_scores, fit_svm
 from pipeline.classify.testing import stored_logits
-from pipeline.classify.training import Example, learning_rate, train_stream
+from pipeline.classify.training import LabelledVideo, learning_rate, train_stream
 from pipeline.nn.devices import find_devices
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
@@ -73,7 +73,7 @@ def _new_stream(
     return stream
 
 
-def _accuracy(classifier: Classifier, examples: Sequence[Example], config: Classify) -> float:
+def _accuracy(classifier: Classifier, examples: Sequence[LabelledVideo], config: Classify) -> float:
     hits = []
     for example in examples:
         logits = stored_logits(classifier, example.file, config, example.task)
@@ -83,7 +83,7 @@ def _accuracy(classifier: Classifier, examples: Sequence[Example], config: Class
     return 100 * fmean(hits)
 
 
-def _clip_seconds(examples: Sequence[Example], design: Design) -> list[float]:
+def _clip_seconds(examples: Sequence[LabelledVideo], design: Design) -> list[float]:
     seconds = []
     for example in examples:
         with StoredClip(example.file) as clip:
@@ -122,13 +122,13 @@ def train_classifier(
         streams[name] = _new_stream(design, name, counts, config, start).to(device)
 
     files = _store_all([video for task in clips for video in task], design, cache, workers)
-    examples: list[Example] = []
-    validation: list[Example] = []
-    fusion: list[Example] = []
+    examples: list[LabelledVideo] = []
+    validation: list[LabelledVideo] = []
+    fusion: list[LabelledVideo] = []
     for task, classes in enumerate(tasks.values()):
         for video, label in clips[task].items():
             part = validation if video in checking else fusion if video in fusing else examples
-            part.append(Example(files[video], task, classes.index(label)))
+            part.append(LabelledVideo(files[video], task, classes.index(label)))
     note(f"Training on {len(examples)} clips, and validating on {len(validation)}")
     for name, stream in streams.items():
         torch.manual_seed(config.seed)

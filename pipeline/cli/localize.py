@@ -15,7 +15,7 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
-from pipeline.localization.config import Config, Evaluate, PipelineConfig
+from pipeline.localization.config import DetectionScoring, LocalizeConfig, PipelineConfig
 from pipeline.support.parameters import parse_settings
 
 app = typer.Typer(
@@ -37,8 +37,8 @@ def train(
 ) -> None:
     """Learn to find actions from each recording's tags."""
     # The pipeline's params.yaml will do as --params; the arguments stand for its paths.
-    from_file = PipelineConfig.load(params).flat(*vars(Config()))
-    config = Config().updated(from_file).updated(parse_settings(settings or []))
+    from_file = PipelineConfig.load(params).flat(*vars(LocalizeConfig()))
+    config = LocalizeConfig().updated(from_file).updated(parse_settings(settings or []))
     from pipeline.localization.workflow import train_files
 
     counts = train_files(data, tags, out, config, tracker_for(tracking))
@@ -86,7 +86,7 @@ def evaluate(
     tracking: Tracking = True,
 ) -> None:
     """Score anyone's detections by mean average precision."""
-    settings = Evaluate().updated({"protocol": protocol, "subset": subset, "fps": fps})
+    settings = DetectionScoring().updated({"protocol": protocol, "subset": subset, "fps": fps})
     from pipeline.localization.evaluation import evaluate_files
 
     scores = evaluate_files(annotations, detections, settings, tracker_for(tracking))

@@ -50,9 +50,9 @@ def export(
 ) -> None:
     """Write the segments as files that other tools open."""
     from pipeline.commands.export import export
-    from pipeline.commands.exported import Choice
+    from pipeline.commands.exported import ExportOptions
 
-    choice = Choice(activity, recording or [], names, fps, videos)
+    choice = ExportOptions(activity, recording or [], names, fps, videos)
     out = out or folder / "export" / form
     typer.echo(f"Wrote {len(export(folder, form, out, choice))} file(s) to {out}")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.commands.experiments import experiments_named
 from pipeline.commands.finished_run import open_run, refuse_edited_segments
-from pipeline.comparison.runs import Run, check_comparable, titled
+from pipeline.comparison.runs import ScoredRun, check_comparable, titled
 from pipeline.segmentation.evaluation.protocols import EVERY
 from pipeline.segments import NONE, Segments
 from pipeline.support.errors import UserError, some
@@ -19,27 +19,29 @@ from pipeline.workflow.split import load_truths
 DEFAULT_RECORDINGS = 3
 
 
-def _runs_named(reference: str) -> list[Run]:
+def _runs_named(reference: str) -> list[ScoredRun]:
     if Path(reference).is_dir():
         config, workspace = open_run(Path(reference))
         params = config.flat() | {"decode.method": config.decoder}
-        return [Run(reference, read_json(workspace / "evaluation.json"), params)]
+        return [ScoredRun(reference, read_json(workspace / "evaluation.json"), params)]
     if experiments := experiments_named(reference):
         return experiments
     if summary := fetch_summary(Path.cwd(), reference):
-        return [Run(reference, summary.evaluation, summary.run["params"])]
+        return [ScoredRun(reference, summary.evaluation, summary.run["params"])]
     raise UserError(
         f"{reference} is no output folder, DVC experiment or MLflow run that is known here; "
         "give a folder, an experiment's name or a run's id"
     )
 
 
-def find_runs(references: Sequence[str]) -> list[Run]:
+def find_runs(references: Sequence[str]) -> list[ScoredRun]:
     found = {run.source: run for reference in references for run in _runs_named(reference)}
     return list(found.values())
 
 
-def _matched(run: Run, activity: str, recordings: list[str], labels: int) -> dict[str, Segments]:
+def _matched(
+    run: ScoredRun, activity: str, recordings: list[str], labels: int
+) -> dict[str, Segments]:
     """The first seed's segments, with each step as the label that it was scored as."""
     _, workspace = open_run(Path(run.source))
     refuse_edited_segments(Path(run.source), workspace)
@@ -55,7 +57,9 @@ def _matched(run: Run, activity: str, recordings: list[str], labels: int) -> dic
     return matched
 
 
-def plot_runs(runs: list[Run], activity: str | None, recordings: list[str], out: Path) -> None:
+def plot_runs(
+    runs: list[ScoredRun], activity: str | None, recordings: list[str], out: Path
+) -> None:
     """Colour bars of several runs on the same data, under their one truth."""
     from pipeline.comparison.figures import Bar, save_bars
 

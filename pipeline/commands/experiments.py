@@ -7,7 +7,7 @@ import subprocess
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pipeline.comparison.runs import Run
+from pipeline.comparison.runs import ScoredRun
 from pipeline.support.errors import UserError, reading
 
 
@@ -22,7 +22,7 @@ def _in_natural_order(name: str) -> list[str]:
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def experiments_named(pattern: str) -> list[Run]:
+def experiments_named(pattern: str) -> list[ScoredRun]:
     """In the order of their names. DVC keeps each as refs/exps/<its baseline commit>/<name>."""
     commits: dict[str, list[str]] = {}
     for line in _git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps"):
@@ -41,5 +41,5 @@ def experiments_named(pattern: str) -> list[Run]:
                 json.loads(files.read_text(f"/output/{file}", "utf-8"))
                 for file in ("evaluation.json", "run.json")
             )
-        runs.append(Run(name, evaluation, described["params"]))
+        runs.append(ScoredRun(name, evaluation, described["params"]))
     return runs

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from pipeline.commands.exported import Choice, Recording, load_recordings
+from pipeline.commands.exported import ExportedRecording, ExportOptions, load_recordings
 from pipeline.data.labels.formats import activitynet, audacity, elan, frame_list, webvtt
 from pipeline.segments import NONE
 from pipeline.support.console import note
@@ -15,7 +15,7 @@ from pipeline.support.output import OutputFolder
 SUFFIXES = {"mstcn": ".txt", "elan": ".eaf", "webvtt": ".vtt", "audacity": ".txt"}
 
 
-def _table(recordings: list[Recording]) -> str:
+def _table(recordings: list[ExportedRecording]) -> str:
     header = ["recording", "activity", "start", "stop", "step", "name", "confidence"]
     timed = any(recording.axis for recording in recordings)
     rows = (
@@ -27,7 +27,7 @@ def _table(recordings: list[Recording]) -> str:
     return csv_text(header + ["start_seconds", "stop_seconds"] * timed, rows)
 
 
-def _detections(recordings: list[Recording]) -> str:
+def _detections(recordings: list[ExportedRecording]) -> str:
     unique = len({r.name for r in recordings}) == len(recordings)
     results = {}
     for r in recordings:
@@ -37,7 +37,7 @@ def _detections(recordings: list[Recording]) -> str:
     return activitynet.write(results)
 
 
-def _one_file(recording: Recording, form: str, out: Path) -> str:
+def _one_file(recording: ExportedRecording, form: str, out: Path) -> str:
     if form == "mstcn":  # its labels are parted by spaces
         words = {
             step: re.sub(r"\s+", "_", recording.label(step))
@@ -52,7 +52,7 @@ def _one_file(recording: Recording, form: str, out: Path) -> str:
     return audacity.write(recording.spans())
 
 
-def _write(files: dict[str, bytes], out: Path, source: str, choice: Choice) -> None:
+def _write(files: dict[str, bytes], out: Path, source: str, choice: ExportOptions) -> None:
     """Remove what the same source exported here before and no longer has."""
     output = OutputFolder(out)
     with output.locked():
@@ -64,7 +64,7 @@ def _write(files: dict[str, bytes], out: Path, source: str, choice: Choice) -> N
         write_json(ledger, sources | dict.fromkeys(files, source), None)
 
 
-def export(folder: Path, form: str, out: Path, choice: Choice) -> list[str]:
+def export(folder: Path, form: str, out: Path, choice: ExportOptions) -> list[str]:
     """Returns the files' names within `out`."""
     recordings = load_recordings(folder, choice)
     if form == "elan" and (bare := [r.name for r in recordings if not r.video]):

@@ -25,7 +25,7 @@ from pipeline.video.files import require_videos
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExportOptions:
     """What the user asked for, beside what the folder knows."""
 
     activity: str | None
@@ -36,7 +36,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Recording:
+class ExportedRecording:
     activity: str
     name: str
     steps: Segments
@@ -102,7 +102,7 @@ def _renamed(names: dict[str, list[str]], file: Path) -> dict[str, list[str]]:
     }
 
 
-def _run(folder: Path, choice: Choice) -> Known:
+def _run(folder: Path, choice: ExportOptions) -> Known:
     described = read_json(folder / "run.json") if (folder / "run.json").exists() else {"fps": {}}
     files = {a.name: sorted(a.glob("[!.]*.csv")) for a in sorted(folder.glob("segments/[!.]*/"))}
     edited, videos = [folder / "names.csv"], {}
@@ -127,7 +127,7 @@ def _run(folder: Path, choice: Choice) -> Known:
     return Known(files, names, run_times(described), videos)
 
 
-def _prediction(folder: Path, choice: Choice) -> Known:
+def _prediction(folder: Path, choice: ExportOptions) -> Known:
     paths = [path for path in sorted(folder.glob("[!.]*.csv")) if path.name not in NOT_SEGMENTS]
     own = read_names(folder / "names.csv") if (folder / "names.csv").exists() else {}
     given = read_names(choice.names) if choice.names else own
@@ -152,7 +152,7 @@ def _prediction(folder: Path, choice: Choice) -> Known:
     )
 
 
-def load_recordings(folder: Path, choice: Choice) -> list[Recording]:
+def load_recordings(folder: Path, choice: ExportOptions) -> list[ExportedRecording]:
     """From the folder of a run, or the flat one of `hvq predict`."""
     known = (_run if (folder / "segments").is_dir() else _prediction)(folder, choice)
     homes = {p: a for a, own in known.files.items() if choice.activity in (None, a) for p in own}
@@ -174,5 +174,5 @@ def load_recordings(folder: Path, choice: Choice) -> list[Recording]:
         video = videos.get(filmed.get(f"{activity}/{name}", ""), Path(stored) if stored else None)
         names, codes = known.names[activity], folder / "codes" / activity / path.name
         merged = merge_steps(steps, confidence, names)
-        recordings.append(Recording(activity, name, *merged, names, axis, codes, video))
+        recordings.append(ExportedRecording(activity, name, *merged, names, axis, codes, video))
     return recordings

@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeline.analysis.study import Recording, Study
+from pipeline.analysis.study import SegmentedRecording, Study
 from pipeline.commands.predicted import Prediction, write_predictions
 from pipeline.config import Config
 from pipeline.data.config import READING_KEYS, Data
@@ -101,7 +101,7 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
             times |= dict.fromkeys(untimed, TimeAxis(reference.fps))
         decoded = segmenter.segment_features(track(read.features.values(), "Predicting"))
         for (name, features), found in zip(read.features.items(), decoded, strict=True):
-            recording = Recording(
+            recording = SegmentedRecording(
                 found.steps,
                 found.confidence.astype(float).round(4).tolist(),
                 times.get(name),

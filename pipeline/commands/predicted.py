@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipeline.analysis.groups import count_pairs
 from pipeline.analysis.sentences import group_warnings
-from pipeline.analysis.study import Recording, Study, study_activity
+from pipeline.analysis.study import SegmentedRecording, Study, study_activity
 from pipeline.analysis.tables import result_tables
 from pipeline.commands.finished_run import predicted_times, store_predicted_times
 from pipeline.config import Config
@@ -31,7 +31,7 @@ RATE_TOLERANCE = 0.1
 
 @dataclass(frozen=True)
 class Prediction:
-    recording: Recording
+    recording: SegmentedRecording
     table: str  # of its segments
     video: Path | None
 
@@ -45,7 +45,7 @@ def _step_names(model: Path, activity: str, learned: list[str]) -> list[str]:
     return [names.get(step, name) for step, name in enumerate(learned)]
 
 
-def _warnings(recordings: Mapping[str, Recording], reference: Reference) -> Iterator[str]:
+def _warnings(recordings: Mapping[str, SegmentedRecording], reference: Reference) -> Iterator[str]:
     if not reference.recordings:
         yield (
             "This model keeps nothing of its training set, so these recordings are judged only "
@@ -61,7 +61,10 @@ def _warnings(recordings: Mapping[str, Recording], reference: Reference) -> Iter
 
 
 def _study(
-    recordings: dict[str, Recording], names: list[str], reference: Reference, groups: str | None
+    recordings: dict[str, SegmentedRecording],
+    names: list[str],
+    reference: Reference,
+    groups: str | None,
 ) -> Study:
     activity = reference.activity
     members = members_of(Path(groups), {activity: recordings})[activity] if groups else {}
@@ -118,7 +121,7 @@ def write_predictions(
     times = {name: p.recording.axis for name, p in new.items() if p.recording.axis}
     known = {name: t for name, t in predicted_times(output.root).items() if name not in new} | times
     recordings = {
-        name: Recording(
+        name: SegmentedRecording(
             Segments.from_json(e), e["confidence"], known.get(name), None, e["failed_checks"]
         )
         for name, e in entries.items()

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pipeline.comparison.runs import Run, check_comparable, check_scored, titled
+from pipeline.comparison.runs import ScoredRun, check_comparable, check_scored, titled
 from pipeline.comparison.table import cell_of, check_scores
 from pipeline.config import Config
 from pipeline.report.colours import colour
@@ -77,12 +77,12 @@ def save_bars(
     _save(figure, path, caption)
 
 
-def _swept(run: Run, key: str) -> Any:
+def _swept(run: ScoredRun, key: str) -> Any:
     value = run.acting.get(key)
     return (value or 0) if key == EXAMPLES else run.acting.get(key, "no effect")
 
 
-def _caption(runs: Sequence[Run], key: str, score: str) -> str:
+def _caption(runs: Sequence[ScoredRun], key: str, score: str) -> str:
     if key != EXAMPLES:
         check_comparable(runs, [score])
         return runs[0].protocol
@@ -100,7 +100,7 @@ def _caption(runs: Sequence[Run], key: str, score: str) -> str:
 
 
 @matplotlib.rc_context(STYLE)
-def save_sweep(runs: Sequence[Run], key: str, score: str, path: Path) -> None:
+def save_sweep(runs: Sequence[ScoredRun], key: str, score: str, path: Path) -> None:
     """A panel for each data set, and a line for each setting of the other parameters."""
     check_scores([score])
     if not any(key in run.acting for run in runs):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pipeline.comparison.intervals import LEVEL
-from pipeline.comparison.table import Cell, Table
+from pipeline.comparison.table import Cell, ScoreTable
 from pipeline.support.files import as_text_cell, csv_text
 
 CSV_PARTS = ("", " spread", " seeds", " difference", " low", " high")
@@ -24,7 +24,7 @@ LATEX = {
 
 
 @dataclass(frozen=True)
-class Block:
+class PrintedTable:
     title: str
     lines: list[list[str]]  # the first is the header
 
@@ -41,7 +41,7 @@ def _difference(cell: Cell) -> str:
     return f"{middle:+.1f} [{middle - cell.margin:+.1f}, {middle + cell.margin:+.1f}]"
 
 
-def _blocks(table: Table) -> Iterator[Block]:
+def _blocks(table: ScoreTable) -> Iterator[PrintedTable]:
     def lines(titles: Sequence[str], written: Callable[[Cell], str]) -> list[list[str]]:
         cells = {t: {c: written(cell) for c, cell in table.rows[t].items()} for t in titles}
         rows = ([t, *(own.get(c, "") for c in table.columns)] for t, own in cells.items())
@@ -52,10 +52,10 @@ def _blocks(table: Table) -> Iterator[Block]:
     counted = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
     how = f"mean ± standard deviation over {counted} seeds" if seeds[-1] > 1 else "one seed"
     lower = ", lower is better" * (table.score == "jsd")
-    yield Block(f"{table.score} in percent{lower}; {how}", lines([first, *others], _score))
+    yield PrintedTable(f"{table.score} in percent{lower}; {how}", lines([first, *others], _score))
     if others:
         title = f"{table.score} minus that of {first}, with a paired {LEVEL:.0%} interval"
-        yield Block(title, lines(others, _difference))
+        yield PrintedTable(title, lines(others, _difference))
 
 
 def _aligned(lines: list[list[str]]) -> list[list[str]]:
@@ -63,7 +63,7 @@ def _aligned(lines: list[list[str]]) -> list[list[str]]:
     return [[own[0].ljust(widths[0]), *map(str.rjust, own[1:], widths[1:])] for own in lines]
 
 
-def _text(block: Block) -> str:
+def _text(block: PrintedTable) -> str:
     return "\n".join([block.title, *("  ".join(own).rstrip() for own in _aligned(block.lines))])
 
 
@@ -71,7 +71,7 @@ def _in_markdown(text: str) -> str:
     return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(", r"\\\g<0>", text)
 
 
-def _markdown(block: Block) -> str:
+def _markdown(block: PrintedTable) -> str:
     header, *rows = ([_in_markdown(cell) for cell in own] for own in block.lines)
     lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
     return "\n".join([_in_markdown(block.title), "", *(f"| {' | '.join(own)} |" for own in lines)])
@@ -81,7 +81,7 @@ def _in_latex(text: str) -> str:
     return re.sub(r"(?<!\w)-(?=\d)", "$-$", text.translate(str.maketrans(LATEX)))
 
 
-def _latex(block: Block, notes: str) -> str:
+def _latex(block: PrintedTable, notes: str) -> str:
     header, *rows = (" & ".join(map(_in_latex, own)) + r" \\" for own in block.lines)
     return "\n".join(
         [
@@ -106,7 +106,7 @@ def _numbers(cell: Cell | None) -> list[float | None]:
     ]
 
 
-def _csv(tables: Sequence[Table]) -> str:
+def _csv(tables: Sequence[ScoreTable]) -> str:
     columns = tables[0].columns
     header = ["method", "score", *(c + part for c in columns for part in CSV_PARTS), "protocol"]
     notes = {table.score: " ".join([table.protocol, *table.caveats]) for table in tables}
@@ -118,7 +118,7 @@ def _csv(tables: Sequence[Table]) -> str:
     return csv_text([as_text_cell(name) for name in header], rows)
 
 
-def render(tables: Sequence[Table], form: str) -> str:
+def render(tables: Sequence[ScoreTable], form: str) -> str:
     """Every form names the protocol, so that no table travels without it."""
     if form == "csv":
         return _csv(tables)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from pipeline.comparison.runs import Run
+from pipeline.comparison.runs import ScoredRun
 from pipeline.segmentation.evaluation.results import RECORDING_COLUMNS
 from pipeline.segments import Floats
 
@@ -24,7 +24,7 @@ class Variance:
     freedom: int  # degrees of freedom
 
 
-def _influences(runs: Sequence[Run], score: str) -> tuple[Floats, int]:
+def _influences(runs: Sequence[ScoredRun], score: str) -> tuple[Floats, int]:
     """How far each recording pulls the overall score from its mean, and the number of means."""
     seeds = defaultdict(list)
     for row in (row for run in runs for row in run.evaluation["by_recording"]):
@@ -41,7 +41,9 @@ def _influences(runs: Sequence[Run], score: str) -> tuple[Floats, int]:
     return (totals - weights * means) / whole / len(names), len(names)
 
 
-def variances(first: Sequence[Run], second: Sequence[Run], score: str) -> list[Variance] | None:
+def variances(
+    first: Sequence[ScoredRun], second: Sequence[ScoredRun], score: str
+) -> list[Variance] | None:
     """Of the difference between two cells. None if too little is known to say."""
     if not all(run.evaluation.get("by_recording") for run in (*first, *second)):
         return None

@@ -21,7 +21,7 @@ DESCRIBE_DATA = ("data.", "extract.")  # these may differ between the data sets 
 
 
 @dataclass(frozen=True)
-class Run:
+class ScoredRun:
     source: str  # as the user named it
     evaluation: dict[str, Any]  # the content of evaluation.json
     params: dict[str, Any]  # as in run.json
@@ -58,7 +58,7 @@ class Run:
         return bool(self.seeds.keys() & other.seeds.keys()) or "mean" in self.seeds | other.seeds
 
 
-def _varying(runs: Sequence[Run]) -> list[str]:
+def _varying(runs: Sequence[ScoredRun]) -> list[str]:
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
     for run in runs:
         for key, value in run.acting.items():
@@ -67,7 +67,7 @@ def _varying(runs: Sequence[Run]) -> list[str]:
     return [key for key in dict.fromkeys(keys) if not key.startswith(NO_METHOD)]
 
 
-def _title(run: Run, keys: list[str]) -> str:
+def _title(run: ScoredRun, keys: list[str]) -> str:
     """Its method, what varies among that method's runs, and a decoder that is not its own."""
     if run.method in METHODS:
         own = Config().updated({"train.method": run.method}).decoder
@@ -78,11 +78,11 @@ def _title(run: Run, keys: list[str]) -> str:
     )
 
 
-def titled(runs: Sequence[Run], without: str | None = None) -> list[Run]:
+def titled(runs: Sequence[ScoredRun], without: str | None = None) -> list[ScoredRun]:
     """Runs with one title and data set differ only in their seeds, and in `without`."""
     methods = {run.method: [other for other in runs if other.method == run.method] for run in runs}
     keys = {m: [key for key in _varying(own) if key != without] for m, own in methods.items()}
-    named: list[Run] = []
+    named: list[ScoredRun] = []
     for run in runs:
         title = run.title or _title(run, keys[run.method])
         twins = [
@@ -98,15 +98,15 @@ def titled(runs: Sequence[Run], without: str | None = None) -> list[Run]:
     return named
 
 
-def check_scored(runs: Sequence[Run]) -> None:
+def check_scored(runs: Sequence[ScoredRun]) -> None:
     for run in runs:
         if not run.evaluation["activities"]:
             raise UserError(f"{run.source} has no scores; compare runs on labelled recordings")
 
 
-def check_comparable(runs: Sequence[Run], scores: Sequence[str]) -> None:
+def check_comparable(runs: Sequence[ScoredRun], scores: Sequence[str]) -> None:
     check_scored(runs)
-    first_on: dict[str, Run] = {}
+    first_on: dict[str, ScoredRun] = {}
     for run in runs:
         if run.protocol != runs[0].protocol:
             raise UserError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from pipeline.comparison.intervals import Variance, half_width, variances
-from pipeline.comparison.runs import Run, check_comparable, titled
+from pipeline.comparison.runs import ScoredRun, check_comparable, titled
 from pipeline.segmentation.evaluation.metrics import KEYS
 from pipeline.support.errors import UserError
 
@@ -22,7 +22,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     score: str
     columns: list[str]
     rows: dict[str, dict[str, Cell]]  # by title and column; a method may lack a data set
@@ -30,11 +30,13 @@ class Table:
     caveats: list[str]
 
 
-def _by_seed(runs: Sequence[Run], score: str) -> list[float]:
+def _by_seed(runs: Sequence[ScoredRun], score: str) -> list[float]:
     return [own[score] for run in runs for own in run.seeds.values()]
 
 
-def cell_of(cells: Sequence[Sequence[Run]], firsts: Sequence[Sequence[Run]], score: str) -> Cell:
+def cell_of(
+    cells: Sequence[Sequence[ScoredRun]], firsts: Sequence[Sequence[ScoredRun]], score: str
+) -> Cell:
     """The mean over some data sets, from each one's runs and those of the first row."""
     values = [_by_seed(runs, score) for runs in cells]
     mean, counts = fmean(map(fmean, values)), set(map(len, values))
@@ -53,7 +55,7 @@ def check_scores(scores: Sequence[str]) -> None:
         raise UserError(f"--score {unknown[0]}: use one of {', '.join(KEYS)}")
 
 
-def _table(runs: Sequence[Run], score: str) -> Table:
+def _table(runs: Sequence[ScoredRun], score: str) -> ScoreTable:
     sets = list(dict.fromkeys(run.data for run in runs))
     grid = {
         title: {data: [r for r in runs if (r.title, r.data) == (title, data)] for data in sets}
@@ -80,10 +82,10 @@ def _table(runs: Sequence[Run], score: str) -> Table:
         for key in said
         if (sentence := run.evaluation["summary"].get(key))
     ]
-    return Table(score, list(columns), rows, runs[0].protocol, list(dict.fromkeys(caveats)))
+    return ScoreTable(score, list(columns), rows, runs[0].protocol, list(dict.fromkeys(caveats)))
 
 
-def compare_runs(runs: Sequence[Run], scores: Sequence[str]) -> list[Table]:
+def compare_runs(runs: Sequence[ScoredRun], scores: Sequence[str]) -> list[ScoreTable]:
     check_scores(scores)
     check_comparable(runs, scores)
     return [_table(titled(runs), score) for score in scores]

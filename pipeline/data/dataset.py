@@ -11,7 +11,7 @@ from pipeline.config import Config
 from pipeline.data.config import READING_KEYS, Data
 from pipeline.data.features.activity import read_activity
 from pipeline.data.features.extraction import Source, find_sources
-from pipeline.data.features.findings import Findings, Recording
+from pipeline.data.features.inventory import Inventory, ReadRecording
 from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
 from pipeline.data.file_kinds import readable, unread_form
@@ -32,7 +32,9 @@ class DataSet:
     stores: dict[str, FeatureStore] = field(default_factory=dict)
     truth: dict[str, Labelled] = field(default_factory=dict)
     times: dict[str, Times] = field(default_factory=dict)
-    recordings: dict[str, dict[str, Recording]] = field(default_factory=dict)  # by activity, name
+    recordings: dict[str, dict[str, ReadRecording]] = field(
+        default_factory=dict
+    )  # by activity, name
     videos: dict[str, dict[str, str]] = field(default_factory=dict)  # likewise
     recipe: dict[str, Any] = field(default_factory=dict)  # the parameters that made the features
     notes: list[str] = field(default_factory=list)
@@ -77,25 +79,25 @@ class _Activity:
             digest_code("data/**/*.py"),
         )
 
-    def stamped(self) -> Findings | None:
+    def stamped(self) -> Inventory | None:
         """What was found before, if the store still holds these files."""
         try:
             stamped, existing = read_json(self.stamp_file), FeatureStore.open(self.store)
             if stamped["stamp"] == [self._stamp(), existing.digest] and existing.is_whole():
-                return Findings.from_json(stamped["findings"])
+                return Inventory.from_json(stamped["inventory"])
         except (UserError, FileNotFoundError):
             pass  # not read before, or damaged since
         return None
 
-    def read(self, leaks: Sequence[str] = ()) -> Findings:
+    def read(self, leaks: Sequence[str] = ()) -> Inventory:
         data, jobs = self.config.data, self.config.run.workers
-        findings = read_activity(
+        inventory = read_activity(
             self.files, self.extents, self.sources, data, self.store, jobs, leaks=leaks
         )
-        if not findings.problems:
+        if not inventory.problems:
             stamp = [self._stamp(), FeatureStore.open(self.store).digest]
-            write_json(self.stamp_file, {"stamp": stamp, "findings": findings.to_json()}, None)
-        return findings
+            write_json(self.stamp_file, {"stamp": stamp, "inventory": inventory.to_json()}, None)
+        return inventory
 
 
 def _extents(candidates: Mapping[str, list[Found]]) -> dict[str, list[Extent]]:
@@ -105,15 +107,15 @@ def _extents(candidates: Mapping[str, list[Found]]) -> dict[str, list[Extent]]:
     }
 
 
-def _known_names(files: dict[str, Path], findings: Findings) -> dict[str, str]:
+def _known_names(files: dict[str, Path], inventory: Inventory) -> dict[str, str]:
     """A recording from a table of many also goes by its bare id."""
-    parts = [own.part for own in findings.recordings.values()]
-    ids = {own.part: name for name, own in findings.recordings.items() if own.part}
+    parts = [own.part for own in inventory.recordings.values()]
+    ids = {own.part: name for name, own in inventory.recordings.items() if own.part}
     unique = ids if len(ids) == sum(map(bool, parts)) else {}
     # A file that could not be read keeps its labels, so that they are not called stray.
-    read = {own.path for own in findings.recordings.values()}
+    read = {own.path for own in inventory.recordings.values()}
     unread = [name for name, path in files.items() if path not in read]
-    return unique | {name: name for name in (*unread, *findings.recordings)}
+    return unique | {name: name for name in (*unread, *inventory.recordings)}
 
 
 def _vocabulary(layout: Layout, activity: str, problems: list[str]) -> Vocabulary:
@@ -190,18 +192,18 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
             f"labels without a recording: {some(pairing.strays)}; name a file after its "
             "recording, or give it a column called recording"
         )
-    for name, findings in found.items():
-        labelling = Findings(findings.recordings)
+    for name, inventory in found.items():
+        labelling = Inventory(inventory.recordings)
         vocabulary = _vocabulary(layout, name, problems)
         truth = fit_labels(pairing.candidates[name], labelling, vocabulary, data)
-        steady = {recording: own.steady for recording, own in findings.recordings.items()}
-        if (leaks := find_leaks(steady, truth.recordings)) != findings.leaks:
-            findings = activities[name].read(leaks)
-        if findings.recordings:
+        steady = {recording: own.steady for recording, own in inventory.recordings.items()}
+        if (leaks := find_leaks(steady, truth.recordings)) != inventory.leaks:
+            inventory = activities[name].read(leaks)
+        if inventory.recordings:
             dataset.stores[name] = FeatureStore.open(stores / name)
-            dataset.times[name], dataset.recordings[name] = findings.times, findings.recordings
+            dataset.times[name], dataset.recordings[name] = inventory.times, inventory.recordings
             dataset.truth |= {name: truth} if truth.names else {}
-        dataset.notes += [f"{name}: {note}" for note in (*findings.notes, *labelling.notes)]
-        problems += findings.problems + labelling.problems
+        dataset.notes += [f"{name}: {note}" for note in (*inventory.notes, *labelling.notes)]
+        problems += inventory.problems + labelling.problems
     dataset.problems = _once_per_cause(problems)
     return dataset

@@ -121,7 +121,8 @@ def _is_activity(path: Path) -> bool:
 
 def _sort_entries(folder: Path, activity: str | None, layout: Layout) -> list[Path]:
     """The feature files directly in a folder. Its labels and other files go to `layout`."""
-    found, paths = [], _own_files(folder, activity is None)
+    found: list[Path] = []
+    paths = _own_files(folder, activity is None)
     stems = {path.stem for path in paths}
     for path in paths:
         stem = path.stem.lower()

@@ -38,7 +38,7 @@ class Network(Parameters):
 
 
 @dataclass(frozen=True)
-class Train(OnDevice):
+class LocalizerTraining(OnDevice):
     updates: int | None = parameter(None, optional(integer(1)))
     batch: int = parameter(24, integer(1, 1024))
     learning_rate: float = parameter(0.01, number(1e-7, 1))
@@ -64,12 +64,12 @@ class Detect(Parameters):
 
 
 @dataclass(frozen=True)
-class Config(Parameters):
+class LocalizeConfig(Parameters):
     seed: int = parameter(0, integer(0))
     data: Reading = field(default_factory=Reading)
     tags: Tags = field(default_factory=Tags)
     model: Network = field(default_factory=Network)
-    train: Train = field(default_factory=Train)
+    train: LocalizerTraining = field(default_factory=LocalizerTraining)
     detect: Detect = field(default_factory=Detect)
 
     # Training fills in these where they are empty, and the model keeps its choice.
@@ -96,15 +96,15 @@ class Paths(Parameters):
 
 
 @dataclass(frozen=True)
-class Evaluate(Parameters):
+class DetectionScoring(Parameters):
     protocol: str = parameter("thumos14", choice("thumos14", "activitynet"))
     subset: str | None = parameter(None, optional(str))
     fps: float | None = parameter(None, FPS)
 
 
 @dataclass(frozen=True)
-class PipelineConfig(Config):
+class PipelineConfig(LocalizeConfig):
     """stages/localize/params.yaml, which also holds what the commands take as arguments."""
 
     paths: Paths = field(default_factory=Paths)
-    evaluate: Evaluate = field(default_factory=Evaluate)
+    evaluate: DetectionScoring = field(default_factory=DetectionScoring)

@@ -6,7 +6,7 @@ from statistics import median
 from typing import Any
 
 from pipeline.data.recording_names import resolve
-from pipeline.localization.config import EXPERIMENT, Evaluate
+from pipeline.localization.config import EXPERIMENT, DetectionScoring
 from pipeline.localization.interval_files import read_intervals
 from pipeline.localization.intervals import Annotations, Interval
 from pipeline.localization.precision import average_precisions, keyed, mean_average_precision
@@ -58,7 +58,7 @@ def _report(truth: Annotations, true: list[Interval], found: list[Interval]) -> 
 
 
 def evaluate_files(
-    annotations: Path, detections: Path, settings: Evaluate, tracker: Tracker | None
+    annotations: Path, detections: Path, settings: DetectionScoring, tracker: Tracker | None
 ) -> dict[str, Any]:
     """`map@<IoU>` and their mean `map`, in percent; counts; and each class's scores."""
     subsets = read_truth(annotations)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.data.time_axis import TimeAxis
-from pipeline.localization.config import Config
+from pipeline.localization.config import LocalizeConfig
 from pipeline.segments import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Recording:
+class RecordingFeatures:
     name: str
     features: Floats  # (frames, width)
     times: TimeAxis | None = None
@@ -50,7 +50,7 @@ class Draw(NamedTuple):
     phases: Ints  # the first frame of each
 
 
-def draws(examples: Sequence[Example], config: Config) -> Iterator[Draw]:
+def draws(examples: Sequence[Example], config: LocalizeConfig) -> Iterator[Draw]:
     """One for each update, in shuffled passes over the examples, from random phases."""
     rng = np.random.default_rng(config.seed)
     order = chain.from_iterable(rng.permutation(len(examples)) for _ in count())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.data.labels.formats import activitynet
-from pipeline.localization.examples import Recording
+from pipeline.localization.examples import RecordingFeatures
 from pipeline.localization.intervals import Interval
 from pipeline.localization.snippets import snippet_frames
 from pipeline.report.colours import colour
@@ -20,7 +20,7 @@ FILES = (TABLE, RESULTS, PAGE, TAGS, SCORES)
 Detections = dict[str, list[Interval]]  # by recording
 
 
-def unit_of(recordings: Sequence[Recording]) -> str:
+def unit_of(recordings: Sequence[RecordingFeatures]) -> str:
     return "seconds" if recordings[0].fps else "frames"
 
 
@@ -28,7 +28,7 @@ def score_header(labels: list[str]) -> str:
     return csv_text([], [["recording", "frame", "time", *labels]]).lstrip("\n")
 
 
-def score_rows(recording: Recording, scores: Floats, stride: int) -> str:
+def score_rows(recording: RecordingFeatures, scores: Floats, stride: int) -> str:
     """A line for the middle frame of each snippet, from (labels, snippets)."""
     frames = np.arange(len(recording.features))[snippet_frames(len(recording.features), stride)]
     rows = np.column_stack([frames, recording.axis.seconds(frames).round(6), scores.T])
@@ -38,7 +38,9 @@ def score_rows(recording: Recording, scores: Floats, stride: int) -> str:
     return (line * len(rows)) % tuple(rows.ravel().tolist())
 
 
-def _page(recordings: Sequence[Recording], found: Detections, labels: list[str], title: str) -> str:
+def _page(
+    recordings: Sequence[RecordingFeatures], found: Detections, labels: list[str], title: str
+) -> str:
     numbers = {label: number for number, label in enumerate(labels)}
     content: dict[str, Any] = {
         "data": title,
@@ -60,7 +62,7 @@ def _page(recordings: Sequence[Recording], found: Detections, labels: list[str],
 
 
 def exported(
-    recordings: Sequence[Recording],
+    recordings: Sequence[RecordingFeatures],
     detections: Detections,
     presences: dict[str, Floats],
     labels: list[str],

@@ -11,9 +11,9 @@ import torch
 from scipy.special import softmax
 
 from pipeline.localization.batches import Batch
-from pipeline.localization.config import Config
+from pipeline.localization.config import LocalizeConfig
 from pipeline.localization.detection import above_mean, around_peaks
-from pipeline.localization.examples import Example, Recording
+from pipeline.localization.examples import Example, RecordingFeatures
 from pipeline.localization.intervals import Interval
 from pipeline.localization.network import Cmcs
 from pipeline.localization.preparation import (
@@ -59,7 +59,7 @@ class History:
 @dataclass(frozen=True)
 class Localizer:
     labels: list[str]
-    config: Config
+    config: LocalizeConfig
     mean: Floats
     scale: Floats
     networks: list[Cmcs]
@@ -67,7 +67,10 @@ class Localizer:
 
     @classmethod
     def train(
-        cls, recordings: Sequence[Recording], tags: Sequence[Collection[str]], config: Config
+        cls,
+        recordings: Sequence[RecordingFeatures],
+        tags: Sequence[Collection[str]],
+        config: LocalizeConfig,
     ) -> tuple[Self, History]:
         """A recording without tags is an example of the background."""
         labels = sorted({label for found in tags for label in found})
@@ -118,7 +121,7 @@ class Localizer:
         return weights | (self.smoother.arrays() if self.smoother else {})
 
     @classmethod
-    def from_weights(cls, labels: list[str], config: Config, weights: Arrays) -> Self:
+    def from_weights(cls, labels: list[str], config: LocalizeConfig, weights: Arrays) -> Self:
         mean, scale = weights["mean"], weights["scale"]
         networks = [
             restored(partial(Cmcs, len(s.mean), len(labels), config.model), weights, "cpu", f"{n}.")
@@ -138,7 +141,7 @@ class Localizer:
         average = torch.stack([output.average for output in outputs]).double().mean(0)
         return Logits(pooled.numpy(), average[:, : len(snippets)].numpy())
 
-    def scores(self, recording: Recording) -> Scores:
+    def scores(self, recording: RecordingFeatures) -> Scores:
         config = self.config
         check_size(recording, len(self.labels), config)
         logits = self.logits(recording.features)
@@ -150,7 +153,7 @@ class Localizer:
         )[:-1]
         return Scores(snippets.max(axis=1), snippets)
 
-    def detect(self, recording: Recording, scores: Scores | None = None) -> list[Interval]:
+    def detect(self, recording: RecordingFeatures, scores: Scores | None = None) -> list[Interval]:
         """In order of time: in seconds, or in frames if the recording has no rate."""
         config, frames, axis = self.config, len(recording.features), recording.axis
         found, detect = [], config.detect.completed()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pipeline.localization.batches import Batch
-from pipeline.localization.config import Train
+from pipeline.localization.config import LocalizerTraining
 from pipeline.localization.network import Output
 
 EPSILON = 1e-6
@@ -35,7 +35,7 @@ def norm_loss(branches: Tensor, batch: Batch) -> Tensor:
     return (sizes - sizes.mean(0)).abs().mean((0, 1))
 
 
-def total_loss(output: Output, batch: Batch, tags: Tensor, weights: Train) -> Tensor:
+def total_loss(output: Output, batch: Batch, tags: Tensor, weights: LocalizerTraining) -> Tensor:
     loss = classification_loss(output.pooled, tags)
     for weight, term in ((weights.diversity, diversity_loss), (weights.norm, norm_loss)):
         if weight and len(output.branches) > 1:

@@ -6,8 +6,8 @@ from statistics import median_low
 
 import numpy as np
 
-from pipeline.localization.config import MAX_STRIDE, USUAL_UPDATES, Config, Network
-from pipeline.localization.examples import Example, Recording
+from pipeline.localization.config import MAX_STRIDE, USUAL_UPDATES, LocalizeConfig, Network
+from pipeline.localization.examples import Example, RecordingFeatures
 from pipeline.localization.negatives import frame_change, still_frames
 from pipeline.localization.training import Modality
 from pipeline.segments import Floats
@@ -20,12 +20,12 @@ ENOUGH_DRAWS = 40_000  # of the rarest label; a set that gives as many needs no 
 MAX_VALUES = 2**28  # that the layers hold for one recording
 
 
-def usual_fps(recordings: Sequence[Recording]) -> float | None:
+def usual_fps(recordings: Sequence[RecordingFeatures]) -> float | None:
     rates = [recording.fps for recording in recordings if recording.fps]
     return median_low(rates) if rates else None
 
 
-def choose_stride(recordings: Sequence[Recording]) -> int:
+def choose_stride(recordings: Sequence[RecordingFeatures]) -> int:
     by_rate = int((usual_fps(recordings) or 0) / SNIPPETS_A_SECOND + 0.5)
     by_length = median_low(len(r.features) for r in recordings) // FEWEST_SNIPPETS
     return max(1, min(by_rate, by_length, MAX_STRIDE))
@@ -39,7 +39,7 @@ def choose_updates(tags: Sequence[Collection[str]], batch: int) -> int:
     return round(min(max(USUAL_UPDATES, fewest * epoch), MOST_EPOCHS * epoch))
 
 
-def check_size(recording: Recording, labels: int, config: Config) -> None:
+def check_size(recording: RecordingFeatures, labels: int, config: LocalizeConfig) -> None:
     model, (frames, width) = config.model, recording.features.shape
     held = width + 4 * model.embedding + model.branches * (model.hidden + labels + 1)
     if frames // config.stride > MAX_VALUES // held:
@@ -49,7 +49,7 @@ def check_size(recording: Recording, labels: int, config: Config) -> None:
         )
 
 
-def statistics(recordings: Sequence[Recording]) -> tuple[Floats, Floats]:
+def statistics(recordings: Sequence[RecordingFeatures]) -> tuple[Floats, Floats]:
     """Each feature's mean and standard deviation, one recording in memory at a time."""
     frames = sum(len(r.features) for r in recordings)
     mean = np.sum([r.features.sum(axis=0, dtype=float) for r in recordings], axis=0) / frames
@@ -69,7 +69,9 @@ def modalities(mean: Floats, scale: Floats, model: Network) -> list[Modality]:
     return [Modality(part, mean[part], scale[part]) for part in parts[model.fusion]]
 
 
-def hard_negatives(recordings: Sequence[Recording], scale: Floats, label: int) -> list[Example]:
+def hard_negatives(
+    recordings: Sequence[RecordingFeatures], scale: Floats, label: int
+) -> list[Example]:
     negatives = []
     for r in recordings:
         motion = frame_change(r.features, scale) if r.motion is None else r.motion

@@ -13,7 +13,7 @@ from pipeline.data.features.unlabelled import Unlabelled
 from pipeline.data.file_kinds import SUFFIXES
 from pipeline.data.layout import find_layout
 from pipeline.data.time_axis import TimeAxis
-from pipeline.localization.examples import Recording
+from pipeline.localization.examples import RecordingFeatures
 from pipeline.segments import Floats
 from pipeline.support.console import note, note_names
 from pipeline.support.errors import UserError, reading
@@ -60,9 +60,9 @@ def _motion(features: Path, frames: int, data: Reading) -> Floats | None:
     return motion
 
 
-def recordings_of(read: Unlabelled, data: Reading, with_motion: bool) -> list[Recording]:
+def recordings_of(read: Unlabelled, data: Reading, with_motion: bool) -> list[RecordingFeatures]:
     return [
-        Recording(
+        RecordingFeatures(
             name,
             features,
             read.times.get(name),
@@ -72,7 +72,9 @@ def recordings_of(read: Unlabelled, data: Reading, with_motion: bool) -> list[Re
     ]
 
 
-def with_rates(recordings: Sequence[Recording], trained_fps: float | None) -> list[Recording]:
+def with_rates(
+    recordings: Sequence[RecordingFeatures], trained_fps: float | None
+) -> list[RecordingFeatures]:
     """All with a rate or all without, so that one table never mixes seconds and frames."""
     known = [recording.fps for recording in recordings if recording.fps]
     unknown = [recording.name for recording in recordings if not recording.fps]

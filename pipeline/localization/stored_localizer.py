@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pipeline.data.features.table import Columns
-from pipeline.localization.config import Config
+from pipeline.localization.config import LocalizeConfig
 from pipeline.localization.localizer import Localizer
 from pipeline.support.errors import reading
 from pipeline.support.model_files import load_model_files, model_bytes
@@ -37,7 +37,9 @@ class SavedModel:
         description, weights = load_model_files(folder, KIND)
         with reading(folder, "copy or train the model again"):
             # A model that names no method is of the first release, which had only this one.
-            config = Config().updated({"detect.method": "threshold"} | description["params"])
+            config = LocalizeConfig().updated(
+                {"detect.method": "threshold"} | description["params"]
+            )
             columns = description["columns"]
             localizer = Localizer.from_weights(description["labels"], config, weights)
             recipe = columns.pop("recipe")

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from pipeline.localization.batches import Batch
-from pipeline.localization.config import Config
+from pipeline.localization.config import LocalizeConfig
 from pipeline.localization.examples import Draw, Example, draws
 from pipeline.localization.losses import total_loss
 from pipeline.localization.network import Cmcs
@@ -38,7 +38,7 @@ def _room(device: str) -> int:
     return torch.cuda.mem_get_info(device)[0] // 2 if device.startswith("cuda") else HOST_BYTES
 
 
-class Corpus:
+class Batcher:
     """Makes batches. Features that fit the device are copied to it once, and gathered there."""
 
     def __init__(
@@ -77,7 +77,11 @@ def _passes(sizes: Ints) -> list[slice]:
 
 
 def train_network(
-    examples: Sequence[Example], labels: int, modality: Modality, config: Config, device: str
+    examples: Sequence[Example],
+    labels: int,
+    modality: Modality,
+    config: LocalizeConfig,
+    device: str,
 ) -> tuple[Cmcs, dict[int, float]]:
     """The network, and the curve of a recording's mean loss."""
     train, width = config.train, len(modality.mean)
@@ -85,7 +89,7 @@ def train_network(
     network = Cmcs(width, labels, config.model, generator).to(device)
     rate = stepped(train.learning_rate, [round(train.slow_after * config.updates)])
     optimiser = Optimiser(network, rate, decay=train.weight_decay)
-    corpus = Corpus(examples, modality, config.stride, device)
+    corpus = Batcher(examples, modality, config.stride, device)
 
     def losses(draw: Draw) -> Iterator[Tensor]:
         tags = torch.zeros(len(draw.examples), labels + 1)

@@ -8,8 +8,8 @@ from typing import Any
 from pipeline.data.features.unlabelled import read_unlabelled
 from pipeline.data.labels.labelled import read_mapping
 from pipeline.localization import exports
-from pipeline.localization.config import EXPERIMENT, Config
-from pipeline.localization.examples import Recording
+from pipeline.localization.config import EXPERIMENT, LocalizeConfig
+from pipeline.localization.examples import RecordingFeatures
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.preparation import usual_fps
 from pipeline.localization.recordings import (
@@ -42,7 +42,7 @@ PREDICTING = (
 
 
 def train_files(
-    data: Path, tags_file: Path, out: Path, config: Config, tracker: Tracker | None
+    data: Path, tags_file: Path, out: Path, config: LocalizeConfig, tracker: Tracker | None
 ) -> dict[str, float]:
     """Write a model to `out`, and return what was logged."""
     if not tags_file.exists():
@@ -83,7 +83,7 @@ def train_files(
 
 
 def _predicted(
-    localizer: Localizer, recordings: Sequence[Recording], title: str, scores_file: Path
+    localizer: Localizer, recordings: Sequence[RecordingFeatures], title: str, scores_file: Path
 ) -> tuple[exports.Detections, dict[str, Content]]:
     """The detections, and the files to write. The scores go to their file as they come."""
     found, presences = {}, {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.analysis.procedure import typical_segments
 from pipeline.analysis.sentences import group_warnings, in_unit, mark_text, other_procedure_reason
-from pipeline.analysis.study import Recording, Study
+from pipeline.analysis.study import SegmentedRecording, Study
 from pipeline.analysis.tables import GROUP_COLUMNS, group_rows
 from pipeline.data.time_axis import TimeAxis
 from pipeline.report.colours import colour
@@ -45,7 +45,7 @@ def _span(axis: TimeAxis, start: int, stop: int) -> Content:
     return {"start": _times(axis.seconds(start)), "stop": _times(end)}
 
 
-def _recording(name: str, recording: Recording, study: Study) -> Content:
+def _recording(name: str, recording: SegmentedRecording, study: Study) -> Content:
     axis = study.axis(recording)
     found = lane(recording.segments, axis, recording.confidence)
     content = {"name": name, "start": axis.times[0], "end": found["stops"][-1], "found": found}

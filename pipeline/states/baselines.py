@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.segments import Floats, Ints
 from pipeline.states.classifiers import LinearClassifier, Scaled
-from pipeline.states.clips import Clip, Labelling
+from pipeline.states.clips import Clip, ClipLabelling
 from pipeline.support.errors import UserError
 from pipeline.support.threads import one_thread
 
@@ -53,7 +53,11 @@ def kmeans_classifiers(
     return actions, _nearer(tracklets, centres[[first, last]], centres[neither])
 
 
-def nearest_clusters(clip: Clip, actions: LinearClassifier, states: LinearClassifier) -> Labelling:
+def nearest_clusters(
+    clip: Clip, actions: LinearClassifier, states: LinearClassifier
+) -> ClipLabelling:
     """k-means knows no constraints: every tracklet takes its cluster's state."""
     scores = np.pad(states.scores([clip.tracklet_features]), ((0, 0), (1, 0)))
-    return Labelling(int(actions.scores([clip.action_features]).argmax()), scores.argmax(axis=1))
+    return ClipLabelling(
+        int(actions.scores([clip.action_features]).argmax()), scores.argmax(axis=1)
+    )

@@ -57,7 +57,7 @@ class Clip:
 
 
 @dataclass(frozen=True, eq=False)
-class Labelling:
+class ClipLabelling:
     chunk: int  # where the action is
     states: Ints  # for each tracklet: 1, 2, or 0 for none
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pipeline.segments import Floats
 from pipeline.states.classifiers import Scaled
-from pipeline.states.clips import Clip, Labelling
+from pipeline.states.clips import Clip, ClipLabelling
 
 FEWEST_CLIPS = 3
 DISTINCT = 0.4  # the least separation of states that differ
@@ -29,11 +29,11 @@ class Outline(NamedTuple):
     action: Floats  # (features,)
 
 
-def _after(clip: Clip, labelling: Labelling) -> NDArray[np.bool_]:
+def _after(clip: Clip, labelling: ClipLabelling) -> NDArray[np.bool_]:
     return clip.tracklet_spans.mean(axis=1) > clip.action_times[labelling.chunk]
 
 
-def _outline(clip: Clip, labelling: Labelling) -> Outline:
+def _outline(clip: Clip, labelling: ClipLabelling) -> Outline:
     features, after = clip.tracklet_features, _after(clip, labelling)
     sides = [features[side] if side.any() else features for side in (~after, after)]
     means = np.array([side.mean(axis=0, dtype=float) for side in sides])
@@ -41,7 +41,7 @@ def _outline(clip: Clip, labelling: Labelling) -> Outline:
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class TypicalClip:
     """What the training clips have in common."""
 
     states: Floats  # as in an outline
@@ -52,7 +52,9 @@ class Reference:
     separation: float  # the median of the training clips' orders
 
     @classmethod
-    def of(cls, clips: Sequence[Clip], labellings: Sequence[Labelling]) -> tuple[Self, list[float]]:
+    def of(
+        cls, clips: Sequence[Clip], labellings: Sequence[ClipLabelling]
+    ) -> tuple[Self, list[float]]:
         """Also each training clip's confidence, judged by the other clips alone."""
         outlines = list(map(_outline, clips, labellings))
         states, action = (np.sum(part, axis=0) for part in zip(*outlines, strict=True))
@@ -75,11 +77,11 @@ class Reference:
         whole = replace(whole, distances=usual, separation=max(0.0, float(np.median(orders))))
         return whole, list(map(whole._confidence, orders, distances))
 
-    def confidence(self, clip: Clip, labelling: Labelling) -> float:
+    def confidence(self, clip: Clip, labelling: ClipLabelling) -> float:
         distances = self._distances(_outline(clip, labelling))
         return self._confidence(self._order(clip, labelling), distances)
 
-    def _order(self, clip: Clip, labelling: Labelling) -> float:
+    def _order(self, clip: Clip, labelling: ClipLabelling) -> float:
         """Of the pairs of a tracklet before and one after the action: the share that differs in
         the usual direction, less the share that differs against it. This is 2·AUC − 1."""
         scores = clip.tracklet_features @ (np.diff(self.states, axis=0)[0] * self.state_factors**2)

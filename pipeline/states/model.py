@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from pipeline.states.baselines import kmeans_classifiers, nearest_clusters, with_random_features
 from pipeline.states.classifiers import LinearClassifier, Scaled
-from pipeline.states.clips import Clip, Labelling
+from pipeline.states.clips import Clip, ClipLabelling
 from pipeline.states.config import Optimisation
 from pipeline.states.coupling import Coupling
 from pipeline.states.objective import JointRounding, Objective
 from pipeline.states.oracles import Oracles
 from pipeline.states.ridge import Ridge
-from pipeline.states.solver import Solution, solve
+from pipeline.states.solver import SolverResult, solve
 from pipeline.states.time_scale import fitted_beta
 from pipeline.support.threads import one_thread
 
@@ -28,7 +28,7 @@ class StateModel:
     states: LinearClassifier
     rounding: JointRounding
 
-    def label(self, clips: Sequence[Clip]) -> list[Labelling]:
+    def label(self, clips: Sequence[Clip]) -> list[ClipLabelling]:
         """A clip's labels do not depend on the other clips. All must be feasible."""
         with one_thread():
             if self.method == "kmeans":
@@ -48,7 +48,7 @@ def coupling_weight(clips: Sequence[Clip], fit: Optimisation) -> float:
 
 def fit_model(
     clips: Sequence[Clip], fit: Optimisation, seed: int
-) -> tuple[StateModel, Solution | None]:
+) -> tuple[StateModel, SolverResult | None]:
     """The model, and how the solver got there. k-means has no solver."""
     clips = _as_seen_by(fit.method, clips, seed)
     chunks = Scaled.of([clip.action_features for clip in clips])

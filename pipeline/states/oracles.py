@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from pipeline.segments import Floats, Ints
-from pipeline.states.clips import Clip, Labelling
+from pipeline.states.clips import Clip, ClipLabelling
 
 
 @njit(cache=True)
@@ -125,6 +125,6 @@ class Oracles:
             actions[chunks][chunk] = 1
         return actions, states
 
-    def by_clip(self, actions: Floats, states: Floats) -> list[Labelling]:
+    def by_clip(self, actions: Floats, states: Floats) -> list[ClipLabelling]:
         numbers = (states @ [1, 2]).astype(np.int64)
-        return [Labelling(int(actions[c].argmax()), numbers[rows]) for c, rows in self._rows]
+        return [ClipLabelling(int(actions[c].argmax()), numbers[rows]) for c, rows in self._rows]

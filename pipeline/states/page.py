@@ -10,7 +10,7 @@ from pipeline.report.page import render
 from pipeline.states.clips import Clip
 from pipeline.states.confidence import Verdict
 from pipeline.states.inputs import Inputs
-from pipeline.states.precision import Prediction, Truth, action_precision, state_precision
+from pipeline.states.precision import ClipPrediction, Truth, action_precision, state_precision
 from pipeline.support.console import track
 
 ACTION = 0  # the states are 1 and 2
@@ -38,7 +38,7 @@ def _true_spans(clip: Clip, truth: Truth) -> list[tuple[float, float, int]]:
     return states + [(*span, ACTION) for span in truth.actions]
 
 
-def _entry(clip: Clip, found: Prediction, truth: Truth | None) -> dict[str, Any]:
+def _entry(clip: Clip, found: ClipPrediction, truth: Truth | None) -> dict[str, Any]:
     times = np.unique(clip.action_times)
     half = float(np.median(np.diff(times))) / 2 if len(times) > 1 else 0.2
     start, stop = clip.extent
@@ -61,7 +61,7 @@ def _entry(clip: Clip, found: Prediction, truth: Truth | None) -> dict[str, Any]
 
 def states_page(
     inputs: Inputs,
-    found: Mapping[str, Prediction],
+    found: Mapping[str, ClipPrediction],
     truths: Mapping[str, Truth],
     scores: Mapping[str, float],
     method: str,

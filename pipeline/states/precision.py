@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple, Self
 
-from pipeline.states.clips import DECIMALS, Clip, Labelling
+from pipeline.states.clips import DECIMALS, Clip, ClipLabelling
 
 Interval = tuple[float, float]
 SLACK = 10.0**-DECIMALS
@@ -19,14 +19,14 @@ class Tracklet(NamedTuple):
 
 
 @dataclass
-class Prediction:
+class ClipPrediction:
     """The results for one clip."""
 
     time: float
     tracklets: list[Tracklet] = field(default_factory=list)  # those with a state
 
     @classmethod
-    def of(cls, clip: Clip, labelling: Labelling) -> Self:
+    def of(cls, clip: Clip, labelling: ClipLabelling) -> Self:
         rows = enumerate(zip(clip.tracklet_spans.tolist(), labelling.states.tolist(), strict=True))
         tracklets = [Tracklet(start, stop, state, m) for m, ((start, stop), state) in rows if state]
         return cls(float(clip.action_times[labelling.chunk]), sorted(tracklets))
@@ -56,11 +56,11 @@ class Truth:
         return covered >= tracklet.stop - SLACK
 
 
-def action_precision(truth: Truth, found: Prediction | None) -> float:
+def action_precision(truth: Truth, found: ClipPrediction | None) -> float:
     return float(found is not None and any(a <= found.time < b for a, b in truth.actions))
 
 
-def state_precision(truth: Truth, found: Prediction | None) -> float:
+def state_precision(truth: Truth, found: ClipPrediction | None) -> float:
     """A state that is given to no tracklet scores 0."""
     tracklets = found.tracklets if found else []
     return fmean(
@@ -68,7 +68,9 @@ def state_precision(truth: Truth, found: Prediction | None) -> float:
     )
 
 
-def precisions(truths: Mapping[str, Truth], found: Mapping[str, Prediction]) -> dict[str, float]:
+def precisions(
+    truths: Mapping[str, Truth], found: Mapping[str, ClipPrediction]
+) -> dict[str, float]:
     """Means over the clips that have such labels. A labelled clip without a result scores 0."""
     values = {
         "action_precision": [

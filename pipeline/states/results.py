@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.data.rows import index_in, number_in, read_rows, text_in
-from pipeline.states.clips import Clip, Labelling
+from pipeline.states.clips import Clip, ClipLabelling
 from pipeline.states.confidence import Verdict
-from pipeline.states.precision import Interval, Prediction, Tracklet, precisions
+from pipeline.states.precision import ClipPrediction, Interval, Tracklet, precisions
 from pipeline.states.true_states import read_truth
 from pipeline.states.units import check_units
 from pipeline.support.errors import UserError, reading
@@ -20,7 +20,7 @@ SCORES = "scores.json"
 BOX = ("x1", "y1", "x2", "y2")
 
 
-def _tracklet_rows(clip: Clip, labelling: Labelling) -> list[list[Any]]:
+def _tracklet_rows(clip: Clip, labelling: ClipLabelling) -> list[list[Any]]:
     boxes = clip.tracklet_boxes
     return [
         [clip.name, m, *span, labelling.states[m], *([] if boxes is None else boxes[m].round(4))]
@@ -30,8 +30,8 @@ def _tracklet_rows(clip: Clip, labelling: Labelling) -> list[list[Any]]:
 
 def result_tables(
     clips: Sequence[Clip],
-    labellings: Sequence[Labelling],
-    found: Mapping[str, Prediction],
+    labellings: Sequence[ClipLabelling],
+    found: Mapping[str, ClipPrediction],
     skipped: Mapping[str, str],
     verdict: Verdict,
 ) -> dict[str, str]:
@@ -49,22 +49,22 @@ def result_tables(
     }
 
 
-def _read_actions(path: Path) -> dict[str, Prediction]:
-    found: dict[str, Prediction] = {}
+def _read_actions(path: Path) -> dict[str, ClipPrediction]:
+    found: dict[str, ClipPrediction] = {}
     cure = "give the folder that `hvq states fit` or `predict` wrote"
     with reading(path, cure):
         for line, row in read_rows(path, {c: (c,) for c in ACTIONS}, ACTIONS, cure).items():
             name = text_in(row, "clip", line)
             if name in found:
                 raise UserError(f"line {line} gives {name} a second action; keep one")
-            found[name] = Prediction(number_in(row, "time", line))
+            found[name] = ClipPrediction(number_in(row, "time", line))
         if not found:
             raise UserError(f"has no rows; {cure}")
     return found
 
 
 def _add_states(
-    path: Path, header: tuple[str, ...], found: Mapping[str, Prediction]
+    path: Path, header: tuple[str, ...], found: Mapping[str, ClipPrediction]
 ) -> dict[str, Interval]:
     """Returns the stretch of each clip that the table and the action cover."""
     extents = {name: (own.time, own.time) for name, own in found.items()}

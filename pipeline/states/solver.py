@@ -19,7 +19,7 @@ Pair = tuple[Half, Half]  # actions, states
 
 
 @dataclass(frozen=True)
-class Solution:
+class SolverResult:
     relaxed: Pair  # the iterate whose classifiers round best
     rounded: tuple[Rounded, Rounded]
     objective: float  # of the rounding
@@ -58,16 +58,16 @@ def joint_step(objective: Objective, oracles: Oracles, point: Pair) -> tuple[Pai
 
 def solve(
     objective: Objective, oracles: Oracles, ridges: tuple[Ridge, Ridge], steps: int, seed: int
-) -> Solution:
+) -> SolverResult:
     rng = np.random.default_rng(seed)
     point = warm_up(ridges[0], oracles.actions, 1, rng), warm_up(ridges[1], oracles.states, 2, rng)
     rounding = JointRounding(objective.alpha, objective.beta, *(len(h.labels) for h in point))
     curves: dict[str, list[float]] = {"relaxed": [], "gap": [], "rounded": []}
 
-    def round_jointly(relaxed: Pair) -> Solution:
+    def round_jointly(relaxed: Pair) -> SolverResult:
         actions, states = rounding(oracles, relaxed[0].scores, relaxed[1].scores)
         rounded = Rounded.at(ridges[0], actions), Rounded.at(ridges[1], states)
-        return Solution(relaxed, rounded, objective.value(*rounded), curves)
+        return SolverResult(relaxed, rounded, objective.value(*rounded), curves)
 
     best = round_jointly(point)
     apart, remembered, lowest = best.rounded, point, np.inf

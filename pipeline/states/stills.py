@@ -7,7 +7,7 @@ import cv2
 
 from pipeline.segments import Floats
 from pipeline.states.clips import Clip
-from pipeline.states.precision import Prediction
+from pipeline.states.precision import ClipPrediction
 from pipeline.video.reading import Frame, read_frames, resized
 
 SIDE = 200  # pixels, of the longer side
@@ -26,7 +26,7 @@ def _still(frame: Frame, box: Floats | None) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
 
 
-def stills(video: Path, clip: Clip, found: Prediction) -> dict[str, str]:
+def stills(video: Path, clip: Clip, found: ClipPrediction) -> dict[str, str]:
     """Data addresses by title. Each state is shown by its tracklet nearest to the action."""
     moments: dict[str, tuple[float, Floats | None]] = {"action": (found.time, None)}
     for title, state in (("before", 1), ("after", 2)):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.states.classifiers import LinearClassifier
-from pipeline.states.confidence import Reference
+from pipeline.states.confidence import TypicalClip
 from pipeline.states.config import StatesConfig
 from pipeline.states.model import StateModel
 from pipeline.states.objective import JointRounding
@@ -23,7 +23,7 @@ class Fitted(NamedTuple):
     model: StateModel
     config: StatesConfig
     form: Form
-    reference: Reference | None  # very few clips give none, nor did the first release
+    reference: TypicalClip | None  # very few clips give none, nor did the first release
 
 
 def model_files(fitted: Fitted) -> dict[str, bytes]:
@@ -65,6 +65,6 @@ def load_model(folder: Path) -> Fitted:
         preparation = description.get("preparation", {})
         form = Form(widths, description["unit"], description["columns"], preparation)
         parts = {k.split(".")[1]: v for k, v in arrays.items() if k.startswith("reference.")}
-        reference = Reference(**parts, separation=description["separation"]) if parts else None
+        reference = TypicalClip(**parts, separation=description["separation"]) if parts else None
     model = StateModel(config.fit.method, config.seed, actions, states, rounding)
     return Fitted(model, config, form, reference)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipeline.states.clips import Labelling
-from pipeline.states.confidence import FEWEST_CLIPS, Reference, Verdict
+from pipeline.states.clips import ClipLabelling
+from pipeline.states.confidence import FEWEST_CLIPS, TypicalClip, Verdict
 from pipeline.states.config import StatesConfig
 from pipeline.states.inputs import Inputs, read_clips
 from pipeline.states.model import fit_model
 from pipeline.states.page import states_page
-from pipeline.states.precision import Prediction, Truth, precisions
+from pipeline.states.precision import ClipPrediction, Truth, precisions
 from pipeline.states.results import SCORES, result_tables
 from pipeline.states.stored_model import FOLDER, Fitted, load_model, model_files
 from pipeline.states.true_states import read_truth
@@ -59,13 +59,15 @@ def _acting(config: StatesConfig, inputs: Inputs) -> dict[str, Any]:
 def _results(
     fitted: Fitted,
     inputs: Inputs,
-    labellings: Sequence[Labelling],
+    labellings: Sequence[ClipLabelling],
     confidences: Sequence[float],
     truths: Mapping[str, Truth],
     log: Log,
 ) -> dict[str, bytes]:
     """The files to write. The scores also go to the log, and the doubts to the user."""
-    found = {c.name: Prediction.of(c, one) for c, one in zip(inputs.clips, labellings, strict=True)}
+    found = {
+        c.name: ClipPrediction.of(c, one) for c, one in zip(inputs.clips, labellings, strict=True)
+    }
     separation = fitted.reference.separation if fitted.reference else None
     verdict = Verdict(dict(zip(found, confidences, strict=False)), separation)
     if verdict.warning:
@@ -104,7 +106,7 @@ def fit_clips(
         config = config.updated({"fit.beta": model.rounding.beta})
         labellings = model.label(inputs.clips)
         enough = len(labellings) >= FEWEST_CLIPS
-        reference, confidences = Reference.of(inputs.clips, labellings) if enough else (None, [])
+        reference, confidences = TypicalClip.of(inputs.clips, labellings) if enough else (None, [])
         fitted = Fitted(model, config, inputs.form, reference)
         output.write(
             _results(fitted, inputs, labellings, confidences, truths, log) | model_files(fitted)

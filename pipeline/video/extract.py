@@ -40,7 +40,7 @@ _loading = Lock()  # the jobs of one GPU are threads, which share its networks
 
 
 @dataclass(frozen=True)
-class Job:
+class ExtractionJob:
     name: str
     video: Path
     key: str
@@ -63,7 +63,7 @@ def _extractor(settings: Extract, recipe: str, device: str) -> "Extractor":
     return Extractor(settings, device)
 
 
-def _extract(job: Job, device: str) -> tuple[Job, "Timing | str"]:
+def _extract(job: ExtractionJob, device: str) -> tuple[ExtractionJob, "Timing | str"]:
     """The video's timing, or what is wrong with it."""
     require_shared(job.scratch)
     remove(job.folder)  # what an attempt that ran out of memory has left
@@ -113,7 +113,7 @@ def _note_drift(video: Path, seconds: float) -> None:
         )
 
 
-def _publish(output: OutputFolder, index: Extraction, jobs: list[Job]) -> None:
+def _publish(output: OutputFolder, index: Extraction, jobs: list[ExtractionJob]) -> None:
     files: dict[str, Content] = {
         name: job.folder / own
         for job in jobs
@@ -125,7 +125,7 @@ def _publish(output: OutputFolder, index: Extraction, jobs: list[Job]) -> None:
 
 
 def _run(
-    jobs: list[Job], run: Run, device: str, output: OutputFolder, index: Extraction
+    jobs: list[ExtractionJob], run: Run, device: str, output: OutputFolder, index: Extraction
 ) -> list[str]:
     """Finished videos go into the folder at once, or in batches if the index is slow to write."""
     errors, finished, due = [], [], -math.inf
@@ -175,7 +175,7 @@ def extract_videos(videos: Path, out: Path, settings: Extract, run: Run, device:
         waiting.sort(key=lambda name: -sum(size for _, size, _ in stamp(found[name])))
         threads = run.threads_for(len(waiting))
         jobs = [
-            Job(name, found[name], keys[name], settings, recipe, n, scratch, threads)
+            ExtractionJob(name, found[name], keys[name], settings, recipe, n, scratch, threads)
             for n, name in enumerate(waiting)
         ]
         return _run(jobs, run, device, output, index)

@@ -28,7 +28,7 @@ SHOWN_CODES = 300  # samples of the fine codes that the report gets for each rec
 
 
 @dataclass(frozen=True)
-class Job:
+class DecodingJob:
     store: FeatureStore
     trained: list[Path]  # a folder per seed
     config: Config
@@ -44,7 +44,9 @@ def _decode(folder: Path, config: Config) -> tuple[Model, list[Decoded]]:
     ]
 
 
-def _trial(job: Job, seed: int, epoch: int | None, model: Model, decoded: list[Decoded]) -> Trial:
+def _trial(
+    job: DecodingJob, seed: int, epoch: int | None, model: Model, decoded: list[Decoded]
+) -> Trial:
     recordings = {
         name: d.steps.to_json() | {"confidence": d.confidence.astype(float).round(4).tolist()}
         for name, d in zip(job.store.recordings, decoded, strict=True)
@@ -52,7 +54,7 @@ def _trial(job: Job, seed: int, epoch: int | None, model: Model, decoded: list[D
     return Trial(seed, epoch, model.structure.steps, recordings)
 
 
-def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial) -> None:
+def _write_results(job: DecodingJob, model: Model, decoded: list[Decoded], trial: Trial) -> None:
     activity = job.store.folder.name
     params = stored_decoding(job.config) | job.recipe
     model = replace(model, columns=job.store.columns, preparation=job.store.preparation)
@@ -68,7 +70,7 @@ def _write_results(job: Job, model: Model, decoded: list[Decoded], trial: Trial)
     save_reference(job.outputs["models"] / activity, trial.recordings, features, job.times, history)
 
 
-def _decode_activity(job: Job) -> dict[str, float]:
+def _decode_activity(job: DecodingJob) -> dict[str, float]:
     trials, measures = [], []
     with one_thread():
         for folder in job.trained:
@@ -100,7 +102,7 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
     ):
         outputs = {"decoded": decoded, "segments": segments, "codes": codes, "models": models}
         jobs = [
-            Job(
+            DecodingJob(
                 FeatureStore.open(root / "features" / activity),
                 [root / "trained" / activity / str(entry["seed"]) for entry in entries],
                 config,

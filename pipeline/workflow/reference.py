@@ -9,7 +9,7 @@ from typing import Any, Self
 from safetensors.numpy import load_file
 
 from pipeline.analysis.familiarity import Familiarity
-from pipeline.analysis.study import Recording
+from pipeline.analysis.study import SegmentedRecording
 from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.segments import Floats, Segments
 from pipeline.support.errors import UserError, reading
@@ -23,7 +23,7 @@ DESCRIPTION, ARRAYS = "reference.json", "reference.safetensors"
 @dataclass(frozen=True)
 class Reference:
     activity: str
-    recordings: dict[str, Recording] = field(default_factory=dict)
+    recordings: dict[str, SegmentedRecording] = field(default_factory=dict)
     familiarity: Familiarity | None = None
     warnings: Sequence[str] = ()  # what training said of itself
     conclusions: Sequence[str] = ()
@@ -47,7 +47,7 @@ class Reference:
             if stored["format"] != FORMAT:
                 raise UserError(f"has format {stored['format']}; upgrade this package")
             recordings = {
-                name: Recording(
+                name: SegmentedRecording(
                     Segments.from_json(own), own["confidence"], own["fps"] and TimeAxis(own["fps"])
                 )
                 for name, own in stored["recordings"].items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.analysis.groups import count_pairs
-from pipeline.analysis.study import Recording, Study, study_activity
+from pipeline.analysis.study import SegmentedRecording, Study, study_activity
 from pipeline.data.time_axis import run_times
 from pipeline.segments import Segments
 from pipeline.support.files import read_json
@@ -29,7 +29,7 @@ def study_run(workspace: Workspace, groups: Path | None = None) -> StudiedRun:
     studies = []
     for activity, trial in trials.items():
         recordings = {
-            name: Recording(
+            name: SegmentedRecording(
                 Segments.from_json(stored),
                 stored["confidence"],
                 times[activity].get(name),

@@ -18,13 +18,13 @@ from pipeline.tracking import Log
 from pipeline.workflow.model_cache import CHECKSUM, is_whole, stored_checksum
 from pipeline.workflow.pruning import claimed
 from pipeline.workflow.split import load_truths
-from pipeline.workflow.training_jobs import Job, plan_jobs, run_job
+from pipeline.workflow.training_jobs import TrainingJob, plan_jobs, run_job
 from pipeline.workflow.workspace import Stage, Workspace
 
 MOST_SENTENCES = 6  # of each kind on the console; the report has them all
 
 
-def _copy_out(job: Job, folder: Path) -> str:
+def _copy_out(job: TrainingJob, folder: Path) -> str:
     """Copy a model from the cache, and name the recordings in its history. Returns a checksum."""
     for file in files_under(job.entry):  # copytree would bury a full disk's error in a list
         if file.name != CHECKSUM:
@@ -38,7 +38,7 @@ def _copy_out(job: Job, folder: Path) -> str:
     return digest(stored_checksum(job.entry), names)
 
 
-def _fill_cache(config: Config, jobs: list[Job], retrain: bool) -> None:
+def _fill_cache(config: Config, jobs: list[TrainingJob], retrain: bool) -> None:
     if retrain:
         for job in jobs:
             remove(job.entry)

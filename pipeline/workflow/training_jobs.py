@@ -32,7 +32,7 @@ from pipeline.workflow.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     store: FeatureStore
     config: Config
     split: Split
@@ -49,7 +49,7 @@ class Job:
         return self.store.folder.name
 
 
-def _all_scores(job: Job, trained: Trained, device: str) -> list[FrameScores]:
+def _all_scores(job: TrainingJob, trained: Trained, device: str) -> list[FrameScores]:
     """Of every recording in the store, the test recordings too."""
     if not job.split.test:
         return trained.scores
@@ -59,7 +59,7 @@ def _all_scores(job: Job, trained: Trained, device: str) -> list[FrameScores]:
         return [scores.get(n) or scorer(x) for n, x in enumerate(job.store.sequences())]
 
 
-def _history(job: Job, trained: Trained, device: str) -> dict[str, Any]:
+def _history(job: TrainingJob, trained: Trained, device: str) -> dict[str, Any]:
     """The cache knows no names, so recordings stand here by their place in the store."""
     structure = trained.model.structure
     codes = len(structure.hierarchy)
@@ -80,7 +80,7 @@ def _history(job: Job, trained: Trained, device: str) -> dict[str, Any]:
     }
 
 
-def run_job(job: Job, device: str) -> None:
+def run_job(job: TrainingJob, device: str) -> None:
     require_shared(job.store.folder)
     # Two experiments that need the same model take turns, and the second finds it done.
     with FileLock(job.entry.with_suffix(".lock")):
@@ -109,7 +109,7 @@ def run_job(job: Job, device: str) -> None:
             seal(partial)
 
 
-def _seeded(job: Job, seed: int, cache: Path) -> Job:
+def _seeded(job: TrainingJob, seed: int, cache: Path) -> TrainingJob:
     marked = job.examples.frames if job.examples else {}
     labels = [(place, Segments.from_frames(own).to_json()) for place, own in marked.items()]
     rate = job.fps if isinstance(job.config.data.step_duration, str) else None
@@ -128,7 +128,7 @@ def _stores(config: Config, workspace: Workspace) -> dict[str, FeatureStore]:
     return stores
 
 
-def plan_jobs(config: Config, workspace: Workspace) -> list[Job]:
+def plan_jobs(config: Config, workspace: Workspace) -> list[TrainingJob]:
     training_parameters(config)  # which refuses examples for a method that cannot learn from them
     stores, truths = _stores(config, workspace), load_truths(workspace)
     splits = plan_splits(config, {a: store.recordings for a, store in stores.items()}, truths)
@@ -152,7 +152,7 @@ def plan_jobs(config: Config, workspace: Workspace) -> list[Job]:
         # An activity's model depends on its own examples, however they were asked for.
         own = config.updated({"train.examples": split.examples})
         fps = median(rates) if rates else None
-        job = Job(store, own, split, training, examples, steps, fps)
+        job = TrainingJob(store, own, split, training, examples, steps, fps)
         jobs += [_seeded(job, seed, workspace.cache) for seed in config.seeds]
     if config.train.examples and (bare := [a for a in stores if not splits[a].examples]):
         note(f"There are no examples for {some(bare)}, so steps are discovered there.")

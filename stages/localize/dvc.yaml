@@ -42,7 +42,7 @@ stages:
       - ../../pipeline/data/features/containers/registry.py
       - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
-      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/inventory.py
       - ../../pipeline/data/features/grouping.py
       - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/in_memory.py
@@ -159,7 +159,7 @@ stages:
       - ../../pipeline/data/features/containers/registry.py
       - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
-      - ../../pipeline/data/features/findings.py
+      - ../../pipeline/data/features/inventory.py
       - ../../pipeline/data/features/grouping.py
       - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/in_memory.py

@@ -7,7 +7,7 @@ from benchmarks import deviations as benchmark
 from pipeline.analysis.alignment import align
 from pipeline.analysis.deviations import KINDS
 from pipeline.analysis.merging import merge_steps
-from pipeline.analysis.study import Recording, study_activity
+from pipeline.analysis.study import SegmentedRecording, study_activity
 from pipeline.analysis.visits import Visits
 from pipeline.segments import NONE, Segments
 
@@ -18,7 +18,7 @@ def recording(letters, lengths=50):
     """A dot is unassigned."""
     steps = [NAMES.find(letter) for letter in letters]
     segments = Segments.from_stops(np.cumsum(np.broadcast_to(lengths, len(steps))), steps)
-    return Recording(segments, [1.0] * len(segments))
+    return SegmentedRecording(segments, [1.0] * len(segments))
 
 
 def study(courses, **others):

@@ -293,4 +293,7 @@ def test_predict_takes_a_data_folder_and_passes_over_what_is_no_recording(hvq, t
     data = write_data(tmp_path / "data" / "features", count=2).parent
     (data / "features" / "README.txt").write_text("Two recordings.")
     hvq("predict", ROOT / "tests/stored/kmeans", data, "--out", "new")
-    assert sorted(path.name for path in (tmp_path / "new").glob("[rR][0-9E]*")) == ["r0.csv", "r1.csv"]
+    assert sorted(path.name for path in (tmp_path / "new").glob("[rR][0-9E]*")) == [
+        "r0.csv",
+        "r1.csv",
+    ]

@@ -9,7 +9,7 @@ import pytest
 from helpers import contents
 
 from benchmarks import localize_accuracy
-from pipeline.localization.config import Config, Tags
+from pipeline.localization.config import LocalizeConfig, Tags
 from pipeline.localization.demo import WIDTH, write_demo
 from pipeline.localization.tags import read_tags
 from pipeline.support.errors import UserError
@@ -227,7 +227,7 @@ def test_detections_keep_the_times_of_the_file(train, localize, demo):
 
 @pytest.mark.parametrize("name", ["salads-cnn", "suturing"])
 def test_on_people_left_out_it_doubles_the_baseline_on_stretches_and_uncut(shared, name):
-    config = Config().updated({"train.updates": 200})
+    config = LocalizeConfig().updated({"train.updates": 200})
     baseline, _, stretches, _, uncut = localize_accuracy.compare(shared / name, config)
     assert stretches[0] > 2 * baseline[0] and uncut[0] > stretches[0] - 6
     assert stretches[1] < 3

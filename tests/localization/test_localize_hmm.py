@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pipeline.localization import smoothing
-from pipeline.localization.config import Config, Detect
+from pipeline.localization.config import Detect, LocalizeConfig
 from pipeline.localization.detection import around_peaks
-from pipeline.localization.examples import Example, Recording
+from pipeline.localization.examples import Example, RecordingFeatures
 from pipeline.localization.hmm import forward_backward
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.snippets import usual_duration
@@ -58,10 +58,10 @@ def test_a_recording_with_many_more_labels_than_any_in_training_loses_none(width
 
     def made(labels):
         noise = rng.normal(size=(12 * len(labels), width))
-        return Recording("r", (centres[labels.repeat(12)] + noise).astype(np.float32))
+        return RecordingFeatures("r", (centres[labels.repeat(12)] + noise).astype(np.float32))
 
     tags = [rng.permutation(24)[:3] for _ in range(80)]
-    config = Config().updated({"train.updates": 60})
+    config = LocalizeConfig().updated({"train.updates": 60})
     model, _ = Localizer.train(
         [made(own) for own in tags], [own.astype(str) for own in tags], config
     )

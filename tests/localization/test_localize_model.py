@@ -11,9 +11,9 @@ from benchmarks.localize_reference import PlainCmcs
 from pipeline.data.time_axis import TimeAxis
 from pipeline.localization import demo, preparation, training
 from pipeline.localization.batches import Batch
-from pipeline.localization.config import Config, Detect, Network, Train
+from pipeline.localization.config import Detect, LocalizeConfig, LocalizerTraining, Network
 from pipeline.localization.detection import above_mean, contrast
-from pipeline.localization.examples import Draw, Example, Recording
+from pipeline.localization.examples import Draw, Example, RecordingFeatures
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.losses import classification_loss, diversity_loss, norm_loss, total_loss
 from pipeline.localization.negatives import frame_change, still_frames
@@ -39,9 +39,9 @@ def trained(count=12, seed=0, **settings):
     made = demo.synthetic_recordings(count, seed)
     values = {"train.updates": 20, "train.batch": 8, "train.device": "cpu", "seed": seed}
     values |= {key.replace("__", "."): value for key, value in settings.items()}
-    recordings = [Recording(item.name, item.features) for item in made]
+    recordings = [RecordingFeatures(item.name, item.features) for item in made]
     model, history = Localizer.train(
-        recordings, [[item.label] for item in made], Config().updated(values)
+        recordings, [[item.label] for item in made], LocalizeConfig().updated(values)
     )
     return model, history, made
 
@@ -67,7 +67,7 @@ def test_a_batch_gives_the_losses_and_gradients_of_one_recording_at_a_time():
     found = torch.stack([classification_loss(output.pooled, tags), *terms], 1)
     torch.testing.assert_close(found, expected)
 
-    total_loss(output, batch, tags, Train()).sum().backward()
+    total_loss(output, batch, tags, LocalizerTraining()).sum().backward()
     (expected @ torch.tensor([1, 0.2, 0.2])).sum().backward()
     torch.testing.assert_close(network.embed.weight.grad, plain.embed.weight.grad[..., 0])
     torch.testing.assert_close(network.attend.weight.grad, plain.attend.weight.grad[..., 0])
@@ -101,7 +101,9 @@ def test_scores_that_underflow_leave_the_gradient_finite():
 def test_one_branch_has_only_the_classification_loss():
     _, batch, tags = random_batch()
     output = network_of(branches=1)(batch)
-    assert total_loss(output, batch, tags, Train()).equal(classification_loss(output.pooled, tags))
+    assert total_loss(output, batch, tags, LocalizerTraining()).equal(
+        classification_loss(output.pooled, tags)
+    )
 
 
 def test_an_update_in_several_passes_is_the_same_update(monkeypatch):
@@ -126,7 +128,7 @@ def test_batches_gathered_on_the_device_equal_those_read_from_the_file(monkeypat
 def test_on_a_gpu_the_features_are_uploaded_once_and_the_losses_are_the_same(monkeypatch):
     examples = [Example(x, [n % 2]) for n, x in enumerate(random_batch()[0])]
     modality = training.Modality(slice(None), np.zeros(6, "f4"), np.ones(6, "f4"))
-    config = Config().updated({"train.updates": 4})
+    config = LocalizeConfig().updated({"train.updates": 4})
     _, expected = training.train_network(examples, 2, modality, config, "cpu")
     read, kept_features = [], Example.kept_features
     monkeypatch.setattr(Example, "kept_features", lambda *a: read.append(1) or kept_features(*a))
@@ -162,8 +164,8 @@ def test_motion_comes_from_the_flow_if_there_is_any_and_from_the_features_otherw
     made = demo.synthetic_recordings(4)
     mined = still_frames(frame_change(made[0].features, np.ones(demo.WIDTH)), None)
     assert len(mined) and (made[0].parts[mined] == demo.CONTEXT).all()
-    config = Config().updated({"train.updates": 1, "train.hard_negatives": True})
-    recordings = [Recording(item.name, item.features) for item in made]
+    config = LocalizeConfig().updated({"train.updates": 1, "train.hard_negatives": True})
+    recordings = [RecordingFeatures(item.name, item.features) for item in made]
     steady = [replace(r, motion=np.ones(len(r.features))) for r in recordings]
     counts = [
         Localizer.train(r, [["a"]] * 4, config)[1].hard_negatives for r in (recordings, steady)
@@ -207,10 +209,10 @@ def test_late_fusion_averages_the_logits_of_two_separately_trained_streams():
     ("fps", "frames", "stride"), [(None, 2000, 1), (30, 2000, 15), (30, 200, 3), (1.9, 2000, 1)]
 )
 def test_the_stride_follows_the_rate_but_leaves_enough_snippets(fps, frames, stride):
-    recording = Recording("r", np.ones((frames, 2), np.float16), fps and TimeAxis(fps))
-    model, _ = Localizer.train([recording], [["a"]], Config().updated({"train.updates": 1}))
+    recording = RecordingFeatures("r", np.ones((frames, 2), np.float16), fps and TimeAxis(fps))
+    model, _ = Localizer.train([recording], [["a"]], LocalizeConfig().updated({"train.updates": 1}))
     assert model.config.stride == stride
-    (found,) = model.detect(Recording("short", np.ones((1, 2), np.float16)))
+    (found,) = model.detect(RecordingFeatures("short", np.ones((1, 2), np.float16)))
     assert found[1:3] == (0, 1)
 
 
@@ -232,7 +234,7 @@ def marked_shares(seed, **settings):
     model, _, made = trained(8, seed, train__updates=150, detect__method="threshold", **settings)
     parts = np.concatenate([item.parts for item in made])
     curves = [
-        model.scores(Recording("", item.features))[1][model.labels.index(item.label)]
+        model.scores(RecordingFeatures("", item.features))[1][model.labels.index(item.label)]
         for item in made
     ]
     scores, marks = np.concatenate(curves), np.concatenate([c > c.mean() for c in curves])

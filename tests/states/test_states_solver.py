@@ -13,7 +13,7 @@ from pipeline.states.coupling import Coupling
 from pipeline.states.model import fit_model
 from pipeline.states.objective import Half, JointRounding, Objective
 from pipeline.states.oracles import Oracles
-from pipeline.states.precision import Prediction, precisions
+from pipeline.states.precision import ClipPrediction, precisions
 from pipeline.states.ridge import Ridge
 from pipeline.states.solver import joint_step, solve, step_size, warm_up
 from pipeline.states.synthetic import planted_clips
@@ -214,7 +214,9 @@ def test_the_direct_form_takes_the_same_steps():
 
 def found_in(clips, seed=0, **settings):
     model, _ = fit_model(clips, Optimisation(**settings), seed)
-    return {c.name: Prediction.of(c, one) for c, one in zip(clips, model.label(clips), strict=True)}
+    return {
+        c.name: ClipPrediction.of(c, one) for c, one in zip(clips, model.label(clips), strict=True)
+    }
 
 
 def test_the_saved_classifiers_give_the_solvers_own_rounding():

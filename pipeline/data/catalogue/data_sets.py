@@ -21,7 +21,7 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Entry:
+class PublicDataSet:
     archives: tuple[Archive, ...] = ()
     activities: tuple[str, ...] = ()  # for archives without a subfolder per activity
     defaults: dict[str, Any] = field(default_factory=dict)  # for parameters left at null
@@ -33,18 +33,18 @@ def _drive(name: str, features: str, labels: str) -> tuple[Archive, ...]:
 
 
 CATALOGUE = {
-    "demo": Entry(defaults={"data.fps": 10}),
-    "breakfast": Entry(
+    "demo": PublicDataSet(defaults={"data.fps": 10}),
+    "breakfast": PublicDataSet(
         _drive(
             "breakfast", "1DbYnU2GBb68CxEt2I50QZm17KGYKNR1L", "1RO8lrvLy4bVaxZ7C62R0jVQtclXibLXU"
         ),
         defaults={"data.fps": 15},
     ),
-    "yti": Entry(
+    "yti": PublicDataSet(
         _drive("yti", "1HyF3_bwWgz1QNgzLvN4J66TJVsQTYFTa", "1ENgdHvwHj2vFwflVXosCkCVP9mfLL5lP"),
         activities=("changing_tire", "coffee", "cpr", "jump_car", "repot"),
     ),
-    "ikea": Entry(
+    "ikea": PublicDataSet(
         (
             Archive(
                 "ikea-dino-features.zip",
@@ -54,10 +54,10 @@ CATALOGUE = {
         ),
         activities=("Kallax_Shelf_Drawer", "Lack_Coffee_Table", "Lack_Side_Table", "Lack_TV_Bench"),
     ),
-    "50salads": Entry(
+    "50salads": PublicDataSet(
         _drive("50salads", "17o0WfF970cVnazrRuOWE92-OiYHEXTT3", "1mzcN9pz1tKygklQOiWI7iEvcJ1vJfU3R")
     ),
-    "desktop-assembly": Entry(
+    "desktop-assembly": PublicDataSet(
         (
             Archive(
                 "desktop-assembly",
@@ -65,7 +65,7 @@ CATALOGUE = {
             ),
         )
     ),
-    "hapt": Entry(
+    "hapt": PublicDataSet(
         (
             Archive(
                 "hapt.zip",

@@ -13,7 +13,7 @@ from pipeline.data.features.arranging import arrange
 from pipeline.data.features.column_notes import column_notes, steady_columns
 from pipeline.data.features.containers.registry import read_container
 from pipeline.data.features.extraction import Source
-from pipeline.data.features.findings import Findings, Recording, Remarks
+from pipeline.data.features.inventory import Inventory, ReadRecording, Remarks
 from pipeline.data.features.orientation import Clues, Extent, orient
 from pipeline.data.features.poses import as_trained
 from pipeline.data.features.preparation import Preparer
@@ -66,52 +66,52 @@ def read_activity(
     expected: Columns | None = None,
     leaks: Sequence[str] = (),
     one_rate: bool = True,
-) -> Findings:
+) -> Inventory:
     """`extents` is how far each file's labels reach, and `sources` holds those from video.
 
     `expected` is what a model takes, and `leaks` names columns that repeat the labels.
     With `one_rate`, recordings of different rates are brought to one.
     """
-    findings, data = Findings(leaks=list(leaks)), as_trained(data, expected)
+    inventory, data = Inventory(leaks=list(leaks)), as_trained(data, expected)
     text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
     with scratch_in(store.parent) as spills:
         results = Parallel(jobs if text_bytes > PARALLEL_BYTES else 1)(
             delayed(_parse)(path, data, sources.get(path), spills / str(index))
             for index, path in enumerate(files.values())
         )
-        findings.problems += [str(result) for result in results if isinstance(result, UserError)]
+        inventory.problems += [str(result) for result in results if isinstance(result, UserError)]
         parsed = {name: r for name, r in zip(files, results, strict=True) if isinstance(r, list)}
         signals: dict[str, Signal] = {}
         paths: dict[str, Path] = {}
         for name, file, signal in _named(parsed):
             if name in signals:
                 both = f"{paths[name]} and {files[file]}"
-                findings.problems.append(f"{both} both hold a recording {name}; rename one")
+                inventory.problems.append(f"{both} both hold a recording {name}; rename one")
             signals[name], paths[name] = signal, files[file]
         clues = [Clues(str(paths[n]), own, extents.get(n, ())) for n, own in signals.items()]
         width = expected.width // window_width(data.window) if expected else None
         try:
             axes = orient(clues, data.frames_in, width)
         except UserError as error:
-            findings.problems.append(str(error))
-            return findings
+            inventory.problems.append(str(error))
+            return inventory
         for signal, axis in zip(signals.values(), axes, strict=True):
             signal.time_axis = axis
         if signals:
             preparer = Preparer(list(signals.values()), data, expected, leaks, one_rate)
-            prepared = _prepared(signals, paths, preparer, findings)
+            prepared = _prepared(signals, paths, preparer, inventory)
             write_store(store, prepared, lambda: preparer.columns)
-            findings.notes += column_notes(findings, preparer.columns, expected)
+            inventory.notes += column_notes(inventory, preparer.columns, expected)
         if turned := np.count_nonzero(axes):
-            findings.notes.append(f"{turned} recording(s) have a column per frame")
-    return findings
+            inventory.notes.append(f"{turned} recording(s) have a column per frame")
+    return inventory
 
 
 def _prepared(
     signals: Mapping[str, Signal],
     paths: Mapping[str, Path],
     preparer: Preparer,
-    findings: Findings,
+    inventory: Inventory,
 ) -> Iterator[tuple[str, Floats]]:
     remarks, gaps = Remarks(), {}
     for name, signal in signals.items():
@@ -119,17 +119,17 @@ def _prepared(
             with reading(paths[name], "export the recording again"):
                 own = preparer.prepare(signal)
         except UserError as error:
-            findings.problems.append(str(error))
+            inventory.problems.append(str(error))
             continue
         steady = {} if signal.video_frames else steady_columns(signal, own)
-        findings.recordings[name] = Recording(
+        inventory.recordings[name] = ReadRecording(
             paths[name], signal.part, own.sampling, own.left_out, steady
         )
         remarks.add(name, *own.notes)
         gaps[name] = own.gaps
         yield name, own.features
-    findings.notes += remarks.notes()
+    inventory.notes += remarks.notes()
     if gappy := [name for name, count in gaps.items() if count]:
-        findings.notes.append(
+        inventory.notes.append(
             f"filled {sum(gaps.values())} missing values (NaN) by interpolation in {some(gappy)}"
         )

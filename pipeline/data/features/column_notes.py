@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.data.config import MAX_STEPS
-from pipeline.data.features.findings import Findings, Recording
+from pipeline.data.features.inventory import Inventory, ReadRecording
 from pipeline.data.features.preparation import Prepared
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.table import Columns
@@ -33,14 +33,14 @@ def steady_columns(signal: Signal, prepared: Prepared) -> dict[str, Segments]:
     return steady
 
 
-def _like_labels(recording: Recording, column: str) -> bool:
+def _like_labels(recording: ReadRecording, column: str) -> bool:
     runs = recording.steady.get(column)
     return runs is not None and 1 < len(runs) <= runs.frames / 20 and len(set(runs.values)) <= 50
 
 
-def column_notes(findings: Findings, columns: Columns, expected: Columns | None) -> Iterator[str]:
+def column_notes(inventory: Inventory, columns: Columns, expected: Columns | None) -> Iterator[str]:
     by_reason: dict[str, dict[str, None]] = defaultdict(dict)
-    for recording in findings.recordings.values():
+    for recording in inventory.recordings.values():
         for column, reason in recording.left_out.items():
             by_reason[reason][column or "(unnamed)"] = None
     for expectable in ("the time", "frame numbers", "not in data.columns"):
@@ -51,14 +51,14 @@ def column_notes(findings: Findings, columns: Columns, expected: Columns | None)
     stepped = [
         name
         for name in columns.names or ()
-        if not expected and all(_like_labels(own, name) for own in findings.recordings.values())
+        if not expected and all(_like_labels(own, name) for own in inventory.recordings.values())
     ]
-    if stepped and findings.recordings:
+    if stepped and inventory.recordings:
         yield (
             f"took {some(stepped)} for features, though they change in steps as labels do; "
             f"data.columns=-{stepped[0]} leaves one out"
         )
     if columns.preparation.get("egocentric") and not expected:
         yield "poses ignore the animal's place and heading; data.pose=raw keeps them"
-    if tables := {own.path.name for own in findings.recordings.values() if own.part}:
+    if tables := {own.path.name for own in inventory.recordings.values() if own.part}:
         yield f"{some(sorted(tables))} held several recordings; data.split_by=none keeps one"

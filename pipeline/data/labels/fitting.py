@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.data.config import Labelling
-from pipeline.data.features.findings import Findings, Remarks
+from pipeline.data.features.inventory import Inventory, Remarks
 from pipeline.data.features.orientation import label_tolerance
 from pipeline.data.features.sampling import Sampling
 from pipeline.data.labels.labelled import Labelled, Vocabulary
@@ -21,7 +21,7 @@ EARLY_END = 0.25  # of the recording; labels that end before this are mentioned
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Painted:
     labels: Segments
     marked: Segments  # 1 where the file speaks of a frame
 
@@ -43,7 +43,7 @@ def _check_spans(placed: Placed) -> None:
         end, last = max((end, last), (placed.stops[at], label))
 
 
-def paint(placed: Placed, sampling: Sampling, vocabulary: Vocabulary) -> Fitted:
+def paint(placed: Placed, sampling: Sampling, vocabulary: Vocabulary) -> Painted:
     """Gaps are background. So is the tail, unless the annotation claims to be complete."""
     _check_spans(placed)
     spans = placed.annotation.spans
@@ -60,7 +60,7 @@ def paint(placed: Placed, sampling: Sampling, vocabulary: Vocabulary) -> Fitted:
         if spans[at][2] not in UNKNOWN and firsts[at] < lasts[at]:
             values[firsts[at] : lasts[at]] = vocabulary.number(spans[at][2])
             marked[firsts[at] : lasts[at]] = 1
-    return Fitted(Segments.from_stops(edges[1:], values), Segments.from_stops(edges[1:], marked))
+    return Painted(Segments.from_stops(edges[1:], values), Segments.from_stops(edges[1:], marked))
 
 
 def check_length(labelled: int, frames: int, other: str, cure: str = "share a rate") -> None:
@@ -71,9 +71,9 @@ def check_length(labelled: int, frames: int, other: str, cure: str = "share a ra
         )
 
 
-def _at_common_rate(placed: dict[str, Placed], findings: Findings) -> dict[str, Placed]:
+def _at_common_rate(placed: dict[str, Placed], inventory: Inventory) -> dict[str, Placed]:
     """Labels in frames may have been made at another rate than the features."""
-    samplings = {name: findings.recordings[name].sampling for name in placed}
+    samplings = {name: inventory.recordings[name].sampling for name in placed}
     if not placed or any(
         not own.annotation.length or fits(own, samplings[name]) for name, own in placed.items()
     ):
@@ -103,46 +103,51 @@ def _cure(placed: Placed, sampling: Sampling) -> str:
 
 
 def fit_labels(
-    candidates: dict[str, list[Found]], findings: Findings, vocabulary: Vocabulary, data: Labelling
+    candidates: dict[str, list[Found]],
+    inventory: Inventory,
+    vocabulary: Vocabulary,
+    data: Labelling,
 ) -> Labelled:
-    """One activity's truth, in its frames. What is amiss is added to `findings`."""
+    """One activity's truth, in its frames. What is amiss is added to `inventory`."""
     placed, paths = {}, {}
-    for name in filter(candidates.__contains__, findings.recordings):
-        own = findings.recordings[name].sampling
+    for name in filter(candidates.__contains__, inventory.recordings):
+        own = inventory.recordings[name].sampling
         try:
             found = closest(candidates[name], own.video_frames or own.samples, own.frames)
             with reading(found.path, CURE):
                 placed[name], paths[name] = place(found.annotation, own, data), found.path
         except UserError as error:
-            findings.problems.append(str(error))
+            inventory.problems.append(str(error))
 
     labels, marked, remarks = {}, {}, Remarks()
-    for name, spans in _at_common_rate(placed, findings).items():
-        sampling = findings.recordings[name].sampling
+    for name, spans in _at_common_rate(placed, inventory).items():
+        sampling = inventory.recordings[name].sampling
         frames = sampling.frames
         try:
             with reading(paths[name], CURE):
-                fitted = paint(spans, sampling, vocabulary)
-                check_length(fitted.labels.frames, frames, name, _cure(spans, sampling))
+                painted = paint(spans, sampling, vocabulary)
+                check_length(painted.labels.frames, frames, name, _cure(spans, sampling))
         except UserError as error:
-            findings.problems.append(str(error))
+            inventory.problems.append(str(error))
             continue
         remarks.add(name, *filter(None, (spans.annotation.note, *spans.notes)))
-        if fitted.labels.frames != frames:
+        if painted.labels.frames != frames:
             remarks.add(
                 name, "labels and features differ slightly in length, so scoring is trimmed"
             )
         if 0 < (share := spans.stops.max(initial=0) / sampling.samples) < EARLY_END:
             cure = "" if sampling.clock else "; if they are seconds, set data.fps"
             remarks.add(name, f"the labels end at {share:.0%} of the recording{cure}")
-        labels[name] = fitted.labels.trimmed(frames)
-        if not (marks := fitted.marked.trimmed(frames)).values.all():
+        labels[name] = painted.labels.trimmed(frames)
+        if not (marks := painted.marked.trimmed(frames)).values.all():
             marked[name] = marks
 
-    findings.notes += remarks.notes()
-    if candidates and (missing := [name for name in findings.recordings if name not in candidates]):
-        findings.notes.append(f"no labels for {some(missing)}")
+    inventory.notes += remarks.notes()
+    if candidates and (
+        missing := [name for name in inventory.recordings if name not in candidates]
+    ):
+        inventory.notes.append(f"no labels for {some(missing)}")
     truth = replace(vocabulary.sorted(labels), marked=marked)
     if labels and not truth.names:
-        findings.notes.append("the labels are all background, so nothing is scored")
+        inventory.notes.append("the labels are all background, so nothing is scored")
     return truth

@@ -7,18 +7,20 @@ import numpy as np
 from pipeline.segments import Floats
 from pipeline.video.flow import mirrored, stack_fields
 from pipeline.video.streams.design import Design
-from pipeline.video.streams.moments import UNIT_SIDE, Clip
+from pipeline.video.streams.moments import UNIT_SIDE, FrameSource
 
 JITTER = 0.1  # the most by which a colour channel is scaled in training
 
 
-def _flow(clip: Clip, indices: Iterable[int], backward: bool, design: Design) -> Floats:
+def _flow(clip: FrameSource, indices: Iterable[int], backward: bool, design: Design) -> Floats:
     fields = [clip.field(min(max(index, 1), clip.frames - 1), backward) for index in indices]
     follow = design.stacking == "trajectory"
     return stack_fields(fields, follow, design.subtract_mean, design.side / UNIT_SIDE)
 
 
-def stream_input(clip: Clip, stream: str, centre: int, length: int, design: Design) -> Floats:
+def stream_input(
+    clip: FrameSource, stream: str, centre: int, length: int, design: Design
+) -> Floats:
     """Whole frames around frame `centre`. Beyond the clip, the nearest one is repeated."""
     start = centre - length // 2
     if stream == "rgb":
@@ -42,7 +44,9 @@ def _mirror(x: Floats, stream: str) -> Floats:
     return mirrored(x) if stream == "flow" else x[..., ::-1]
 
 
-def training_input(clip: Clip, stream: str, design: Design, rng: np.random.Generator) -> Floats:
+def training_input(
+    clip: FrameSource, stream: str, design: Design, rng: np.random.Generator
+) -> Floats:
     whole = stream_input(clip, stream, int(rng.integers(clip.frames)), design.frames, design)
     x = _crop(whole, design.size, rng.random(), rng.random())
     if design.flip and rng.random() < 0.5:

@@ -17,7 +17,7 @@ UNIT_SIDE = 256  # flow is in pixels of a frame with this shorter side, whatever
 LEAST_FLOW_SIDE = 128  # estimators need some detail, however small the crops are
 
 
-class Clip(Protocol):
+class FrameSource(Protocol):
     frames: int
 
     def image(self, index: int) -> Image: ...

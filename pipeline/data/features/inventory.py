@@ -12,7 +12,7 @@ from pipeline.support.errors import some
 
 
 @dataclass(frozen=True)
-class Recording:
+class ReadRecording:
     path: Path
     part: str  # its id, in a table of many recordings
     sampling: Sampling
@@ -32,8 +32,8 @@ class Recording:
 
 
 @dataclass
-class Findings:
-    recordings: dict[str, Recording] = field(default_factory=dict)
+class Inventory:
+    recordings: dict[str, ReadRecording] = field(default_factory=dict)
     leaks: list[str] = field(default_factory=list)  # columns left out for repeating the labels
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -47,7 +47,9 @@ class Findings:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        recordings = {name: Recording.from_json(own) for name, own in stored["recordings"].items()}
+        recordings = {
+            name: ReadRecording.from_json(own) for name, own in stored["recordings"].items()
+        }
         return cls(recordings, stored["leaks"], stored["notes"], stored["problems"])
 
 
