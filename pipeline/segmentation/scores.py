@@ -1,6 +1,8 @@
 """What training hands to decoding: frame scores, and how the steps follow one another."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +31,18 @@ class FrameScores:
         return pool(self.log_scores, np.arange(0, self.frames, structure.pooling))
 
 
+class SparseTransitions(NamedTuple):
+    """A state has a few usual successors, and one low probability for all others.
+
+    In this form a tick costs time in proportion to the states, and not to their square.
+    """
+
+    floors: Floats  # (states,) that low probability
+    rows: Ints  # (states + 1,) where each state's usual successors start in the next two
+    targets: Ints
+    odds: Floats
+
+
 @dataclass(frozen=True)
 class Chain:
     """The probabilities of a Markov chain over states, one transition a tick."""
@@ -36,6 +50,19 @@ class Chain:
     start: Floats
     transitions: Floats  # (from, to)
     end: Floats
+
+    @cached_property
+    def sparse(self) -> SparseTransitions:
+        floors = self.transitions.min(axis=1)
+        sources, targets = np.nonzero(self.transitions > floors[:, None])
+        rows = np.searchsorted(sources, np.arange(len(floors) + 1))
+        # Unsigned indices spare the compiled loops a check for negative ones.
+        return SparseTransitions(
+            floors,
+            rows.astype(np.uint32),
+            targets.astype(np.uint32),
+            self.transitions[sources, targets],
+        )
 
 
 @dataclass(frozen=True)

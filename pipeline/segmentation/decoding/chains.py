@@ -10,7 +10,8 @@ from pipeline.segments import Floats, Ints
 
 UNSEEN_TRANSITIONS = 0.05  # pseudo-count per recording and state, shared among its destinations
 LONGEST_PRICED_SKIP = 30  # longer skips cost the same, so that their odds stay above zero
-EXACT = 1e-100  # a beam that drops only what would underflow
+FEWEST_SEEN = 0.25  # a smaller expected count is taken for none, which keeps the chain sparse
+BEAM = 0.1  # a negligible state is dropped if it is this much less likely than a jump to it
 
 
 class Inference(NamedTuple):
@@ -50,30 +51,22 @@ def learned_chain(
     unseen = UNSEEN_TRANSITIONS * (len(bounds) - 1) / len(counts)
     start = posteriors[bounds[:-1]].sum(axis=0, dtype=np.float64) + unseen
     end = posteriors[bounds[1:] - 1].sum(axis=0, dtype=np.float64) + unseen
-    counts = counts + unseen + np.eye(len(counts))
+    counts = np.where(counts > FEWEST_SEEN, counts, 0) + unseen + np.eye(len(counts))
     if rank is not None:
         counts = np.where(rank[:, None] <= rank, counts, 0)
     leaving = counts.sum(axis=1) + end
     return Chain(start / start.sum(), counts / leaving[:, None], end / leaving)
 
 
-def forward_backward(scores: Floats, bounds: Ints, chain: Chain, beam: float = EXACT) -> Inference:
-    """From (ticks, states) log-likelihoods of recordings that lie end to end.
-
-    States less likely than `beam` are dropped on the way. That makes a tick's cost linear in the
-    states, and is safe only where every state can be reached from every other.
-    """
-    filled = chain.transitions > 0
-    # Where each row's entries start and stop. Unsigned, so that the loops vectorise.
-    stops = len(filled) - filled[:, ::-1].argmax(axis=1)
-    targets = np.column_stack([filled.argmax(axis=1), stops]).astype(np.uint64)
+def forward_backward(scores: Floats, bounds: Ints, chain: Chain) -> Inference:
+    """From (ticks, states) log-likelihoods of recordings that lie end to end."""
     evidence = np.array(scores, np.float32, order="C")
     removed = _remove_best(evidence)
     np.exp(evidence, out=evidence)
     counts, log_likelihood = _forward_backward(
-        evidence, bounds, chain.start, chain.transitions, chain.end, targets, beam
+        evidence, bounds, chain.start, chain.end, *chain.sparse
     )
-    return Inference(evidence, counts, log_likelihood + removed)
+    return Inference(evidence, counts * chain.transitions, log_likelihood + removed)
 
 
 @njit(cache=True, fastmath=True, nogil=True)
@@ -95,46 +88,59 @@ def _forward_backward(
     evidence: Floats,
     bounds: Ints,
     start: Floats,
-    transitions: Floats,
     end: Floats,
+    floors: Floats,
+    rows: Ints,
     targets: Ints,
-    beam: float,
+    odds: Floats,
 ) -> tuple[Floats, float]:
-    """Replaces the evidence by the posteriors."""
+    """Replaces the evidence by the posteriors. The counts still lack the transitions' factor."""
     states = len(start)
-    counts, onward, log_likelihood = np.zeros((states, states)), np.zeros(states), 0.0
+    counts, log_likelihood = np.zeros((states, states)), 0.0
+    onward, likely = np.zeros(states), np.zeros(states, np.uint32)
     for recording in range(len(bounds) - 1):
         first, length = bounds[recording], bounds[recording + 1] - bounds[recording]
-        forward, norms = np.zeros((length, states)), np.zeros(length)
+        forward, norms = np.empty((length, states)), np.empty(length)
         forward[0] = start
         for t in range(length):
-            norm = 0.0
-            for j in range(states):
-                forward[t, j] *= evidence[first + t, j]
-                norm += forward[t, j]
-            norms[t] = norm
-            for j in range(states):
-                forward[t, j] = forward[t, j] / norm if forward[t, j] > beam * norm else 0.0
-            for i in range(states if t + 1 < length else 0):
-                mass = forward[t, i]
-                if mass > 0:
-                    for j in range(targets[i, 0], targets[i, 1]):
-                        forward[t + 1, j] += mass * transitions[i, j]
+            norm, jump = 0.0, 0.0
+            for i in range(states):
+                forward[t, i] *= evidence[first + t, i]
+                norm += forward[t, i]
+                jump += forward[t, i] * floors[i]
+            norms[t], least, inverse = norm, min(BEAM * jump, 1e-6 * norm) + 1e-100 * norm, 1 / norm
+            for i in range(states):
+                forward[t, i] = forward[t, i] * inverse if forward[t, i] > least else 0.0
+            if t + 1 < length:
+                for j in range(states):
+                    forward[t + 1, j] = jump * inverse
+                for i in range(states):
+                    mass = forward[t, i]
+                    if mass > 0:
+                        for k in range(rows[i], rows[i + 1]):
+                            forward[t + 1, targets[k]] += mass * (odds[k] - floors[i])
         finish = np.sum(forward[-1] * end)
         log_likelihood += np.log(norms).sum() + np.log(finish)
         backward = end / finish
         for t in range(length - 1, -1, -1):
+            anywhere, found, inverse = 0.0, 0, 1 / norms[t]
             for j in range(states):
                 # Dropping negligible terms avoids denormal numbers, which are very slow.
                 posterior = forward[t, j] * backward[j]
                 kept = posterior > 1e-10
-                onward[j] = backward[j] * evidence[first + t, j] / norms[t] if kept else 0.0
+                onward[j] = backward[j] * evidence[first + t, j] * inverse if kept else 0.0
                 evidence[first + t, j] = posterior if kept else 0.0
+                anywhere += onward[j]
+            for j in range(states):
+                likely[found] = j
+                found += evidence[first + t, j] > 1e-4
             for i in range(states if t else 0):
                 mass, total = forward[t - 1, i], 0.0
                 if mass > 0:
-                    for j in range(targets[i, 0], targets[i, 1]):
-                        total += transitions[i, j] * onward[j]
-                        counts[i, j] += mass * onward[j]
+                    total = floors[i] * anywhere
+                    for k in range(rows[i], rows[i + 1]):
+                        total += (odds[k] - floors[i]) * onward[targets[k]]
+                    for n in range(found if mass * total > 1e-4 else 0):
+                        counts[i, likely[n]] += mass * onward[likely[n]]
                 backward[i] = total
-    return counts * transitions, log_likelihood
+    return counts, log_likelihood

@@ -11,25 +11,43 @@ from pipeline.segments import Floats, Ints
 
 def best_path(log_scores: Floats, chain: Chain) -> Ints:
     """The likeliest state at each row of (rows, states) scores."""
-    with np.errstate(divide="ignore"):  # a forbidden move
-        arrays = log_scores, np.log(chain.start), np.log(chain.transitions.T), np.log(chain.end)
-    return _best_path(*(np.array(array, np.float64, order="C") for array in arrays))
+    floors, rows, targets, odds = chain.sparse
+    with np.errstate(divide="ignore"):  # a forbidden transition
+        start, end, floors, odds = map(np.log, (chain.start, chain.end, floors, odds))
+    return _best_path(
+        np.array(log_scores, np.float64, order="C"), start, end, floors, rows, targets, odds
+    )
 
 
-@njit(cache=True)
-def _best_path(log_scores: Floats, start: Floats, arrivals: Floats, end: Floats) -> Ints:
+@njit(cache=True, nogil=True)
+def _best_path(
+    log_scores: Floats,
+    start: Floats,
+    end: Floats,
+    floors: Floats,
+    firsts: Ints,
+    targets: Ints,
+    odds: Floats,
+) -> Ints:
     rows, states = log_scores.shape
     came_from = np.zeros((rows, states), np.int16)
     best, following = start + log_scores[0], np.empty(states)
     for row in range(1, rows):
+        jump, source = -np.inf, 0
         for state in range(states):
-            top, source = -np.inf, state
-            for earlier in range(states):
-                value = best[earlier] + arrivals[state, earlier]
-                if value > top:
-                    top, source = value, earlier
-            following[state], came_from[row, state] = top + log_scores[row, state], source
-        best, following = following, best
+            if best[state] + floors[state] > jump:
+                jump, source = best[state] + floors[state], state
+        following[:], came_from[row] = jump, source
+        for state in range(states):
+            if best[state] > jump:
+                for k in range(firsts[state], firsts[state + 1]):
+                    if best[state] + odds[k] > following[targets[k]]:
+                        following[targets[k]], came_from[row, targets[k]] = (
+                            best[state] + odds[k],
+                            state,
+                        )
+        for state in range(states):
+            best[state] = following[state] + log_scores[row, state]
     path = np.empty(rows, np.int64)
     path[-1] = np.argmax(best + end)
     for row in range(rows - 1, 0, -1):

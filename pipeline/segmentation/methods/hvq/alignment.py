@@ -26,7 +26,8 @@ def phase_count(sizes: Sequence[int]) -> int:
 
 def clock_prior(progress: Floats, usual_progress: Floats, weight: float) -> Floats:
     """(ticks, codes) log-probabilities that favour the codes whose usual time it is."""
-    return (-weight * (progress[:, None] - usual_progress) ** 2).astype(np.float32)
+    distance = progress.astype(np.float32)[:, None] - usual_progress.astype(np.float32)
+    return np.float32(-weight) * distance * distance
 
 
 def align(corpus: Corpus, phases: int, clock: float = CLOCK) -> Codebook:

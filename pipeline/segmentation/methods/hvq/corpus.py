@@ -37,6 +37,11 @@ class Corpus:
     def mean_length(self) -> float:
         return len(self.ticks) / len(self.spans)
 
+    def totals(self, values: Floats) -> Floats:
+        """(ticks, columns) → (recordings, columns). As products, which are faster than sums."""
+        ones = np.ones(len(values), np.float32)
+        return np.stack([ones[span] @ values[span] for span in self.spans])
+
     def first(self, recordings: int) -> Self:
         return type(self)(self.ticks[: self.bounds[recordings]], self.bounds[: recordings + 1])
 

@@ -47,7 +47,7 @@ class Diagnosis:
     @cached_property
     def personal(self) -> float:
         """How much the recording alone tells about the step, from 0 to 1."""
-        return self._told_by(np.add.reduceat(self._steps.posteriors, self.view.sample.bounds[:-1]))
+        return self._told_by(self.view.sample.totals(self._steps.posteriors))
 
     @cached_property
     def alignment_gain(self) -> float:
@@ -67,7 +67,7 @@ class Diagnosis:
     def one_pass(self) -> bool:
         """The steps lean to an order, which explains about as much and is more reproducible."""
         free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes**0.5
-        if not (self.view.whole and self.timing > UNTIMED):
+        if not (self.view.whole and len(self.view.sample.spans) > 1 and self.timing > UNTIMED):
             return False
         corpus, phases = self._aligned_corpus, self._alignment.posteriors
         steps = cut_levels(self.view, corpus, phases, self.sizes[-1:])[:, 0]

@@ -82,7 +82,7 @@ def _lasting(corpus: Corpus, codebook: Codebook, ticks: float) -> tuple[Floats, 
     scores = codebook.gaussians.scores(corpus.ticks)
 
     def posteriors(scale: float) -> Floats:
-        return forward_backward(scale * scores, corpus.bounds, codebook.chain, 1e-8).posteriors
+        return forward_backward(scale * scores, corpus.bounds, codebook.chain).posteriors
 
     def miss(scale: float) -> float:
         lengths = np.diff(run_bounds(posteriors(scale).argmax(axis=1), corpus))
@@ -116,6 +116,6 @@ def _aligned(view: View, sizes: Sequence[int], clock: float) -> Solution:
 
 def _reliability(diagnosis: Diagnosis, solution: Solution) -> float:
     """Rough, from the benchmark sets: starts that agree tend to agree with the labels too."""
-    if diagnosis.faint:
+    if diagnosis.faint or len(solution.view.corpus.spans) == 1:  # nothing else confirms the steps
         return 0.5
     return 0.85 if solution.clock else 0.1 + 0.85 * diagnosis.search.agreement

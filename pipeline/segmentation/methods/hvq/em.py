@@ -21,7 +21,6 @@ STRENGTH_PULL = 0.2
 # Codes sit short of their means. Otherwise one near the origin takes every tick in doubt.
 CENTRE_SCALE = 0.87
 FEWEST_TO_HOLD_OUT = 3  # recordings; with fewer there are too few others to learn from
-BEAM, ORDERED_BEAM = 1e-5, 1e-40
 
 
 class Gaussians(NamedTuple):
@@ -50,7 +49,7 @@ class Codebook:
     def applied_to(self, corpus: Corpus) -> Floats:
         """The posteriors of other ticks."""
         scores = self.gaussians.scores(corpus.ticks)
-        return forward_backward(scores, corpus.bounds, self.chain, BEAM).posteriors
+        return forward_backward(scores, corpus.bounds, self.chain).posteriors
 
 
 def run_em(
@@ -68,14 +67,12 @@ def run_em(
     is added to the evidence.
     """
     counts = count_transitions(posteriors, corpus.bounds)
-    connected = rank is None and (chain is None or chain.transitions.all())
-    beam = BEAM if connected else ORDERED_BEAM
     for _ in range(rounds):
         gaussians, scores = held_out_scores(corpus, posteriors)
         if log_prior is not None:
             scores += log_prior
         allowed = chain or learned_chain(counts, posteriors, corpus.bounds, rank)
-        posteriors, counts, log_likelihood = forward_backward(scores, corpus.bounds, allowed, beam)
+        posteriors, counts, log_likelihood = forward_backward(scores, corpus.bounds, allowed)
     return Codebook(gaussians, allowed, posteriors, counts, log_likelihood / len(posteriors))
 
 
@@ -110,8 +107,7 @@ def explained_share(corpus: Corpus, posteriors: Floats) -> float:
 def _sums_by_recording(corpus: Corpus, posteriors: Floats) -> tuple[Floats, Floats]:
     """Of the ticks, (recordings, codes, width), and of their weights, (recordings, codes, 1)."""
     sums = np.stack([posteriors[span].T @ corpus.ticks[span] for span in corpus.spans])
-    ones = np.ones(len(posteriors), np.float32)
-    return sums, np.stack([ones[span] @ posteriors[span] for span in corpus.spans])[..., None]
+    return sums, corpus.totals(posteriors)[..., None]
 
 
 def _gaussians(corpus: Corpus, posteriors: Floats, means: Floats, sizes: Floats) -> Gaussians:

@@ -36,7 +36,7 @@ def nest(corpus: Corpus, fine: Floats, steps: Floats, sizes: Sequence[int]) -> N
     parents[codes] = their_steps
     within = steps[:, parents]
     start = (fine + np.float32(1e-6)) * within
-    start *= within / (start @ (parents[:, None] == parents).astype(np.float32) + 1e-20)
+    start *= within / ((start @ one_hot(parents, sizes[-1]))[:, parents] + np.float32(1e-20))
     codebook = run_em(corpus, start, ROUNDS, log_prior=np.log(within + np.float32(OTHER_STEP)))
 
     # Codes of different steps are put so far apart that they are never merged.

@@ -17,7 +17,7 @@ def merge(corpus: Corpus, codebook: Codebook, count: int, variants: bool = True)
     Codes are joined for looking alike, for handing over to each other or having the same
     neighbours and, with `variants`, for standing in for each other from recording to recording.
     """
-    by_recording = np.add.reduceat(codebook.posteriors, corpus.bounds[:-1], dtype=np.float64)
+    by_recording = corpus.totals(codebook.posteriors).astype(np.float64)
     parents = _agglomerate(
         codebook.gaussians.centres.astype(np.float64),
         codebook.transition_counts.copy(),

@@ -18,8 +18,8 @@ def of_discovery(solution: Solution, diagnosis: Diagnosis, order: str, raw: bool
     )
     if diagnosis.faint:
         findings.warnings.append(
-            "No shared steps were found: the recordings have little more in common than noise "
-            f"has. The segments {'mostly follow the clock' if solution.clock else 'mean little'}. "
+            "No shared steps were found: nothing lasts and recurs from one recording to the next. "
+            f"The segments {'mostly follow the clock' if solution.clock else 'mean little'}. "
             "Give more recordings, other features, or a few labelled examples."
         )
     elif diagnosis.personal > MOSTLY_PERSONAL and not solution.one_pass:
@@ -68,6 +68,8 @@ def _trust(solution: Solution, diagnosis: Diagnosis) -> str:
     level = next(word for least, word in TRUST if solution.reliability >= least)
     if diagnosis.faint:
         return "Trust is low."
+    if len(solution.view.corpus.spans) == 1:
+        return "Trust is low: one recording cannot show which of its steps others would share."
     if solution.clock:
         return f"Trust is {level}: the recordings line up, but unclear cuts are spread evenly."
     return (

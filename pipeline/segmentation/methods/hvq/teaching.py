@@ -14,7 +14,7 @@ from pipeline.segmentation.methods.hvq.alignment import CLOCK, CLOCK_ALONE, alig
 from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, run_bounds
 from pipeline.segmentation.methods.hvq.diagnosis import FAINT_ALIGNMENT
-from pipeline.segmentation.methods.hvq.em import BEAM, held_out_scores, run_em
+from pipeline.segmentation.methods.hvq.em import held_out_scores, run_em
 from pipeline.segmentation.methods.hvq.hierarchy import Nested, nest
 from pipeline.segmentation.methods.hvq.marks import Marks, marks_of, mean_segment
 from pipeline.segmentation.methods.hvq.search import search
@@ -73,7 +73,7 @@ def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[H
     start = run_em(shown, start, ROUNDS, log_prior=log_prior[: len(start), parents]).posteriors
     chain = _chain(shown, start)  # kept as it is: the other recordings' noise would blur it
     scores = held_out_scores(shown, start)[0].scores(corpus.ticks) + log_prior[:, parents]
-    fine = forward_backward(scores, corpus.bounds, chain, BEAM).posteriors
+    fine = forward_backward(scores, corpus.bounds, chain).posteriors
     fine = run_em(corpus, fine, ROUNDS, chain=chain, log_prior=log_prior[:, parents]).posteriors
     hierarchy, posteriors = nest(corpus, fine, fine @ one_hot(parents, classes), sizes)
     hierarchy[hierarchy[:, -1] == settings.steps, -1] = NONE
@@ -179,4 +179,4 @@ def _order(view: View, shown: Corpus, labels: Ints, classes: int, settings: Sett
 def _by_features(shown: Corpus, truth: Floats, corpus: Corpus) -> Floats:
     """The posteriors of other ticks under one Gaussian for each class."""
     scores = held_out_scores(shown, truth)[0].scores(corpus.ticks) + FORBIDDEN * ~truth.any(axis=0)
-    return forward_backward(scores, corpus.bounds, _chain(shown, truth), BEAM).posteriors
+    return forward_backward(scores, corpus.bounds, _chain(shown, truth)).posteriors

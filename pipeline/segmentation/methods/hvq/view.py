@@ -65,7 +65,7 @@ def view_of(
     by_chance = 1 / (SMOOTHING * pooling)  # what is kept of white noise
     signal = max(0.0, float(kept / total - by_chance) / (1 - by_chance))
 
-    more = max(1, steps / 25)  # many steps need more ticks
+    more = max(1, steps / 17) ** 0.5  # many steps need more ticks
     count = round(more * LEARNING_TICKS * pooling / lengths.mean())
     others = spread_sample(len(recordings) - leading, max(count, FITTING_RECORDINGS)) + leading
     chosen = [*range(leading), *others.tolist()]
