@@ -28,13 +28,16 @@ class Header:
     positions: dict[str, int]  # of the roles that it names
     titles: list[str]  # the names as they are written
 
-    def cells(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-        """The line number and cells of each row below it that is not empty."""
+    def cells(self, lines: list[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """The line number and cells of each row below it that is not empty. Short rows are padded.
+
+        Not lists, since the garbage collector would go through all of them again and again.
+        """
         below = (f"{line}\n" for line in lines[self.line :])
         reader = csv.reader(below, delimiter=self.separator, skipinitialspace=True)
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield self.line + reader.line_num, cells
+            if any(cells := tuple(map(str.strip, row))):
+                yield self.line + reader.line_num, cells + ("",) * (len(self.names) - len(cells))
 
 
 def plain_name(title: str) -> str:
@@ -76,7 +79,7 @@ def find_table(lines: list[str], roles: Roles, needed: str) -> Rows | None:
         return None
     positions = header.positions.items()
     return {
-        line: {role: from_text_cell(cells[at]) if at < len(cells) else "" for role, at in positions}
+        line: {role: from_text_cell(cells[at]) for role, at in positions}
         for line, cells in header.cells(lines)
     }
 

@@ -36,7 +36,7 @@ def _from_table(lines: list[str]) -> Pairs:
     named = [index for index, name in enumerate(names) if name == names[header.positions["tags"]]]
     width, pairs = max(index for index, name in enumerate(names) if name) + 1, []
     for line, row in header.cells(lines):
-        cells = row + [""] * width
+        cells = [*row, *[""] * width]
         if not cells[name_at]:
             raise UserError(f"line {line} names no recording; fill in the cell")
         if any(cells[width:]) and named[-1] + 1 != width:

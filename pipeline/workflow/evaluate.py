@@ -114,8 +114,6 @@ def _score(protocol: Evaluate, workspace: Workspace) -> dict[str, Any]:
             summary["caveat"] = CAVEAT
     elif truths:
         note("There are no scores: no labelled recording is left to test on.")
-    else:
-        note("There are no labels, so there is nothing to score.")
     return details
 
 

@@ -81,8 +81,6 @@ def _pair(
 
 def match(config: Config, workspace: Workspace, log: Log) -> None:
     truths, splits = load_truths(workspace), load_splits(workspace)
-    if not truths:
-        note("There are no labels, so there is nothing to match.")
     trials = dict(load_trials(workspace / "decoded"))
     pairs, table = _pair(config.evaluate, trials, truths, splits)
     given, models = given_names(config, workspace), models_of(workspace)

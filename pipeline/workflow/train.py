@@ -97,7 +97,7 @@ def _note_labels(config: Config, workspace: Workspace, total: int) -> None:
     for activity, history in list(histories.items())[:MOST_SENTENCES]:
         done = history["examples"] if count == total else labelled.get(activity, ())
         new = [name for name in history["label_next"] if name not in done]
-        if new and (count < total or done):
+        if new and total > 1 and (count < total or done):
             note(f"{activity}: most worth labelling next: {', '.join(new)}")
 
 
@@ -111,9 +111,8 @@ def _log_histories(workspace: Workspace, log: Log) -> None:
             (activity, epoch, float(f"{loss:.5g}"))
             for epoch, loss in enumerate(history["losses"], 1)
         ]
-        if curve := history["step_curve"]:
-            listed = ", ".join(f"{steps}: {score:.3g}" for steps, score in curve.items())
-            note(f"{activity}: chose {history['steps']} steps from the scores {listed}")
+        if history["step_curve"]:
+            note(f"{activity}: estimated {history['steps']} steps; set data.steps if you know them")
     log.artifacts.append(workspace.write_table("loss.csv", ("activity", "epoch", "loss"), losses))
 
 

@@ -51,9 +51,9 @@ stages:
       - ../../pipeline/data/features/containers/registry.py
       - ../../pipeline/data/features/containers/text.py
       - ../../pipeline/data/features/extraction.py
-      - ../../pipeline/data/features/inventory.py
       - ../../pipeline/data/features/grouping.py
       - ../../pipeline/data/features/headings.py
+      - ../../pipeline/data/features/inventory.py
       - ../../pipeline/data/features/orientation.py
       - ../../pipeline/data/features/patterns.py
       - ../../pipeline/data/features/poses.py

@@ -71,7 +71,8 @@ def test_segments_depend_on_neither_file_order_nor_labels_nor_workers(
     shutil.rmtree(data / "labels")
     listing = Path.iterdir
     monkeypatch.setattr(Path, "iterdir", lambda path: reversed(list(listing(path))))
-    assert "no labels" in run(data, *settings, "data.steps=3", "run.jobs=2", out="again").stderr
+    again = run(data, *settings, "data.steps=3", "run.jobs=2", out="again")
+    assert "need no labels" in again.stdout
     assert contents(tmp_path / "again/segments") == contents(tmp_path / "out/segments")
     assert (tmp_path / "again/report.html").exists() and not (
         tmp_path / "again/scores.json"

@@ -8,6 +8,7 @@ from reading import arrays, read, write_files
 
 from pipeline import Segmenter
 from pipeline.data.time_axis import TimeAxis, run_times
+from pipeline.support.errors import UserError
 
 N = 300
 ROW = np.arange(N)
@@ -51,6 +52,8 @@ CLOCKS = {  # all at 25 a second
     "an unknown name": {"epoc": 1_700_000_000_000 + ROW * 40},
     "ROS": {"stamp.sec": 1_700_000_000 + ROW // 25, "stamp.nanosec": ROW % 25 * 40_000_000},
     "packets": {"time": ROW // 10 * 0.4 + ROW % 10 * 1e-4},
+    "packets in ms": {"time_ms": ROW // 10 * 400 + ROW % 10 // 4},
+    "late readings": {"time": ROW / 25 + 0.025 * (ROW % 6 == 3)},
     "twelve hours": {"Time": DATES.strftime("%I:%M:%S.%f %p")},
     "a colon before the ms": {"Time": DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3]},
     "pandas' durations": {"Time": DATES - DATES[0]},
@@ -300,3 +303,8 @@ def test_segmenter_reads_data_frames_as_the_commands_read_files(tmp_path):
     assert (loaded.predict(frames[0][::-1]) == steps[::-1]).all()
     doubled = frames[0].loc[frames[0].index.repeat(2)].assign(time=np.arange(2 * len(steps)) / 50)
     assert (loaded.predict(doubled) == steps.repeat(2)).all()
+
+
+def test_python_refuses_a_test_set_of_file_names():
+    with pytest.raises(UserError, match=r"data\.test"):
+        Segmenter(3, params={"data.test": ["r"]}).fit([table()])

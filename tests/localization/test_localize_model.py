@@ -119,7 +119,7 @@ def test_batches_gathered_on_the_device_equal_those_read_from_the_file(monkeypat
     draw, batches = Draw(np.array([7, 0, 6, 5, 3]), np.array([1, 0, 1, 0, 1])), []
     for room in (2**20, 0):
         monkeypatch.setattr(training, "HOST_BYTES", room)
-        batches.append(training.Corpus(examples, modality, 2, "cpu").batch(draw))
+        batches.append(training.Batcher(examples, modality, 2, "cpu").batch(draw))
     kept, read = (batch.features.flatten(0, 1)[batch.mask == 1] for batch in batches)
     assert kept.equal(read) and batches[0].owners.equal(batches[1].owners)
     np.testing.assert_allclose(kept[:18], (recordings[-1][4:40:2, 1:] - 1) / 2)

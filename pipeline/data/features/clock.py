@@ -195,8 +195,9 @@ def _usual_rate(steps: Floats) -> float:
     usual = np.median(steps[steps > 0])
     jitter = np.median(np.abs(steps[steps > 0] - usual))
     # Where rows share their readings, the steps between these vary with the number of rows.
-    longest = 4 * usual if np.median(steps) == 0 else usual + max(0.51 * usual, 5 * jitter)
-    rate = 1 / steps[steps <= longest].mean()
+    spread = 3 * usual if np.median(steps) == 0 else max(0.51 * usual, 5 * jitter)
+    # A late reading makes one long step and one short one. Neither counts.
+    rate = 1 / steps[(np.abs(steps - usual) <= spread) | (steps == 0)].mean()
     plain = float(f"{rate:.2g}" if rate < 100 else round(rate))
     return plain if abs(plain / rate - 1) < 3e-4 else float(f"{rate:.6g}")
 
@@ -204,11 +205,11 @@ def _usual_rate(steps: Floats) -> float:
 def _by_packet(times: Floats) -> Floats:
     """Rows that came over a radio in packets bear the time of arrival. Give each its packet's."""
     steps = np.diff(times)
-    waits = (steps > 5 * np.median(steps)) & (steps < LONGEST_WAIT)
+    apart = steps > 5 * max(np.median(steps), steps[steps > 0].min())
+    waits = apart & (steps < LONGEST_WAIT)
     if waits.sum() < 10 or steps[waits].sum() < 2 * steps[steps < LONGEST_WAIT].sum() / 3:
         return times
-    firsts = np.append(True, steps > 5 * np.median(steps))
-    return np.maximum.accumulate(np.where(firsts, times, 0))
+    return np.maximum.accumulate(np.where(np.append(True, apart), times, 0))
 
 
 def time_axis(ticks: Ticks) -> TimeAxis:

@@ -16,7 +16,8 @@ PLAIN_TIME = re.compile(
     r"|zeit|temps|tiempo|tempo|tijd|czas|время|时间|時間"
 )
 SOME_TIME = re.compile(
-    r"(.* )?(\w*time|\w*stamps?|zeitstempel|elapsed|epoch|unix|utc|seconds)( .*)?"
+    r"(.* )?(\w*time|\w*timestamps?|zeitstempel|elapsed|epoch|unix|utc|seconds)( .*)?"
+    r"|(.* )?stamp( secs?)?"  # as ROS calls it
 )
 TIME_PART = re.compile(r"year|month|day|hour|minute|second|(.* )?(n|nano|u)secs?")
 FRAME = re.compile(rf"(video |image )?(frame|sample)s?{_COUNTED}")

@@ -149,7 +149,7 @@ def _reason(column: Column, table: Table) -> str | None:
         return "frame numbers"
     if is_named(column, SUBFRAME) and _whole(values):
         return "a counter"
-    if is_named(column, TIME_PART) and _whole(values):
+    if is_named(column, TIME_PART) and _whole(values) and not is_clock(values):
         return "a part of the time"
     if is_named(column, RECORDING, STRETCH, ANIMAL, PART) and _whole(values):
         few = _holds_categories(values) or len(np.unique(values)) <= len(values) / 3

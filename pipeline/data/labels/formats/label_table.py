@@ -57,6 +57,7 @@ ROLES |= {
     "label": (
         *("label", "labels", "behavior", "behaviour", "step", "class", "action", "verb"),
         *("phase", "gesture", "stage", "annotation", "event", "state", "steps"),
+        *("syllable", "motif"),
     ),
     "recording": (
         *("recording", "observationid", "video", "videoid", "videoname", "clip", "clipid"),
@@ -71,7 +72,7 @@ ROLES |= {
     "tier": ("tier", "tiername"),
 }
 POSITIONS = tuple(role for role in ROLES if role.startswith(("start", "stop", "at_")))
-Row = tuple[int, list[str]]  # the line's number, and its cells
+Row = tuple[int, tuple[str, ...]]  # the line's number, and its cells
 
 
 def _heads_rows_of_frames(header: Header, lines: list[str]) -> bool:
@@ -98,11 +99,7 @@ class LabelTable:
             header = as_header(1, lines[0], ROLES)
             if not _heads_rows_of_frames(header, lines):
                 return None
-        width = len(header.titles)
-        rows = list(header.cells(lines))
-        for _, cells in rows:
-            cells += [""] * (width - len(cells))
-        if not rows:
+        if not (rows := list(header.cells(lines))):
             raise UserError("has a header and no rows; remove it or add the labels")
         return cls(header, rows, lines[: header.line - 1])
 
