@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.data.config import READING_KEYS, Data
-from pipeline.data.features.activity import read_activity
-from pipeline.data.features.extraction import Source, find_sources
+from pipeline.data.activity_reader import ActivityReader
+from pipeline.data.config import Data
+from pipeline.data.features.extraction import find_sources
 from pipeline.data.features.inventory import Inventory, ReadRecording
 from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
@@ -24,7 +24,7 @@ from pipeline.data.layout import Layout, no_recordings
 from pipeline.data.time_axis import Times
 from pipeline.support.console import track
 from pipeline.support.errors import UserError, some
-from pipeline.support.files import digest, digest_code, read_json, remove, write_json
+from pipeline.support.files import remove
 
 
 @dataclass
@@ -52,52 +52,6 @@ class DataSet:
             for activity, truth in self.truth.items()
             if len(truth.recordings) == len(self.stores[activity].recordings)
         }
-
-
-@dataclass(frozen=True)
-class _Activity:
-    """What reading one activity's features takes."""
-
-    files: dict[str, Path]
-    extents: dict[str, list[Extent]]
-    sources: dict[Path, Source]
-    config: Config
-    store: Path
-    stamp_file: Path
-
-    def _stamp(self) -> str:
-        stats = {
-            name: ([str(path), str(path.resolve())], path.stat())
-            for name, path in self.files.items()
-        }
-        return digest(
-            {n: (path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, (path, s) in stats.items()},
-            # The labels' length can decide which axis of an array is time.
-            {name: list(map(astuple, own)) for name, own in self.extents.items()},
-            [(source.fps, source.frames) for source in self.sources.values()],
-            self.config.flat(*READING_KEYS),
-            digest_code("data/**/*.py"),
-        )
-
-    def stamped(self) -> Inventory | None:
-        """What was found before, if the store still holds these files."""
-        try:
-            stamped, existing = read_json(self.stamp_file), FeatureStore.open(self.store)
-            if stamped["stamp"] == [self._stamp(), existing.digest] and existing.is_whole():
-                return Inventory.from_json(stamped["inventory"])
-        except (UserError, FileNotFoundError):
-            pass  # not read before, or damaged since
-        return None
-
-    def read(self, leaks: Sequence[str] = ()) -> Inventory:
-        data, jobs = self.config.data, self.config.run.workers
-        inventory = read_activity(
-            self.files, self.extents, self.sources, data, self.store, jobs, leaks=leaks
-        )
-        if not inventory.problems:
-            stamp = [self._stamp(), FeatureStore.open(self.store).digest]
-            write_json(self.stamp_file, {"stamp": stamp, "inventory": inventory.to_json()}, None)
-        return inventory
 
 
 def _extents(candidates: Mapping[str, list[Found]]) -> dict[str, list[Extent]]:
@@ -175,14 +129,14 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
 
     for stale in set(stores.glob("*")) - {stores / activity for activity in layout.recordings}:
         remove(stale)
-    activities, found = {}, {}
+    readers, found = {}, {}
     for name, files in track(layout.recordings.items(), "Reading"):
         videos = {path: sources[path] for path in files.values() if path in sources}
         if videos:
             dataset.videos[name] = {n: videos[p].video for n, p in files.items() if p in videos}
         extents = _extents(by_file[name])
-        own = _Activity(files, extents, videos, config, stores / name, stamps / f"{name}.json")
-        activities[name], found[name] = own, own.stamped() or own.read()
+        own = ActivityReader(files, extents, videos, config, stores / name, stamps / f"{name}.json")
+        readers[name], found[name] = own, own.stamped() or own.read()
         names[name] = _known_names(files, found[name])
 
     pairing = pair(annotations, names)
@@ -198,7 +152,7 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
         truth = fit_labels(pairing.candidates[name], labelling, vocabulary, data)
         steady = {recording: own.steady for recording, own in inventory.recordings.items()}
         if (leaks := find_leaks(steady, truth.recordings)) != inventory.leaks:
-            inventory = activities[name].read(leaks)
+            inventory = readers[name].read(leaks)
         if inventory.recordings:
             dataset.stores[name] = FeatureStore.open(stores / name)
             dataset.times[name], dataset.recordings[name] = inventory.times, inventory.recordings

@@ -56,6 +56,7 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
@@ -173,6 +174,7 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py

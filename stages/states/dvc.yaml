@@ -64,6 +64,7 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py

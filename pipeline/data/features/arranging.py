@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.data.config import Reading
-from pipeline.data.features.clock import Ticks, in_order, leading_clocks, time_axis
+from pipeline.data.features.clock import Ticks, leading_clocks
 from pipeline.data.features.column_names import SUBFRAME, is_named
 from pipeline.data.features.grouping import find_keys, split_recordings, widen
 from pipeline.data.features.patterns import stated_columns
@@ -13,6 +13,7 @@ from pipeline.data.features.poses import drop_unsure_points
 from pipeline.data.features.roles import Roles, assign_roles
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.table import Array, Column, Table, check_shape
+from pipeline.data.features.timing import in_order, time_axis
 from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats, Ints
 from pipeline.support.errors import UserError
