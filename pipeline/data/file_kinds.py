@@ -23,7 +23,7 @@ SMALL = 2**20  # bytes; tables about the recordings are no larger
 
 # DeepLabCut adds its network to a video's name. SLEAP puts its project's name before it.
 TRACKER = re.compile(
-    r"(?P<dlc>.+?)((DLC|DeepCut)_.*shuffle\d+|_superanimal_).*"
+    r"(?P<dlc>.+?)((DLC|DeepCut)_.*shuffle\d+|(DLC)?_superanimal_).*"
     r"|(.*\.\d{3}_)?(?P<sleap>.+)\.analysis",
     re.DOTALL,
 )

@@ -80,9 +80,15 @@ def test_a_unix_time_under_a_comment_or_no_header(header):
     assert dataset.fps["data"]["r"] == 25
 
 
-@pytest.mark.parametrize("title", ["--- ActiLife v6.13 format M/d/yyyy at 25 Hz", "FREQUENCY\t25"])
-def test_a_title_states_the_rate(title):
-    assert one(f"{title}\n{table().to_csv(index=False)}").fps["data"]["r"] == 25
+ACTIGRAPH = "--- ActiLife v6.13 date format M/d/yyyy at 25 Hz\nEpoch Period (hh:mm:ss) "
+
+
+@pytest.mark.parametrize(
+    ("title", "fps"),
+    [("FREQUENCY\t25", 25), (f"{ACTIGRAPH}00:00:00", 25), (f"{ACTIGRAPH}00:01:00", None)],
+)
+def test_a_title_states_the_rate(title, fps):
+    assert one(f"{title}\n{table().to_csv(index=False)}").fps["data"].get("r") == fps
 
 
 def test_sensors_that_take_turns_are_not_one_signal():

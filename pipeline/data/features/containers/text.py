@@ -26,7 +26,8 @@ from pipeline.support.files import read_text
 
 STATED_RATE = re.compile(
     r"(^\W*(sampl\w*[ _]?(rate|freq\w*)|(output|update|data|frame)[ _]?rate|fps|fs)"
-    r"|^(?-i:FREQUENCY)\t|ActiLife.* at )"  # Qualisys and ActiGraph
+    r"|^(?-i:FREQUENCY)\t"  # Qualisys
+    r"|ActiLife(?=[\s\S]*Period\D*00:00:00).* at )"  # ActiGraph, unless its rows sum up epochs
     r"\W*(hz\W*)?(?P<rate>\d+(\.\d+)?) ?(?P<kilo>k(?=hz))?"
     # Vicon Nexus names the kind of export, and gives its rate on the next line.
     r"|^(devices|trajectories|model outputs|joints|segments)\W*\n(?P<vicon>\d+(\.\d+)?)\W*$",
