@@ -10,14 +10,10 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from benchmarks.corpus import generate, invented_segments
-from benchmarks.labelled_sets import read_labelled
+from benchmarks.labelled_sets import SETS, label_count, read_labelled
 from benchmarks.timing import header, row, seconds_of
 from pipeline import Segmenter
 
-SETS = (
-    *("mad", "hapt", "salads-accel", "salads-cnn", "breakfast-coffee", "cnc", "chest", "gait"),
-    *("gesture-phase", "sleep", "finch", "swim", "suturing"),
-)
 COMPONENTS, ROUNDS = 20, 20
 
 
@@ -47,7 +43,7 @@ def hmmlearn_rows(data, names):
     totals = np.zeros(2)
     for name in names:
         features, truths = read_labelled(data / name)
-        steps = len({label for truth in truths for label in truth.values if label >= 0})
+        steps = label_count(truths)
         times = [seconds_of(partial(fit, features, steps)) for fit in (by_hmmlearn, by_segmenter)]
         row(name, *(f"{time:.2f}" for time in times), f"{times[0] / times[1]:.1f}×")
         totals += times

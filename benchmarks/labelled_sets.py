@@ -1,4 +1,4 @@
-"""Real data sets as arrays, for the benchmarks of the report's analysis."""
+"""Real data sets as arrays, and scores of arrays against their labels."""
 
 import tempfile
 from functools import cache
@@ -9,8 +9,17 @@ import numpy as np
 from pipeline.config import Config
 from pipeline.data.dataset import read_dataset
 from pipeline.data.layout import find_layout
+from pipeline.segmentation.evaluation.scoring import match_and_score
+from pipeline.segments import NONE, Segments
 
 FOLDS = 3
+# The default's settings were chosen on the first nine. The other four only confirm them.
+DEVELOPMENT = (
+    *("mad", "hapt", "salads-cnn", "breakfast-coffee", "cnc", "gait", "sleep", "finch"),
+    "suturing",
+)
+HELD_OUT = ("salads-accel", "chest", "gesture-phase", "swim")
+SETS = (*DEVELOPMENT, *HELD_OUT)
 
 
 @cache
@@ -36,3 +45,16 @@ def folds(count, seed):
     """Indices to train on and to hold out. Neighbours, often one person's, mostly stay together."""
     order = np.roll(np.arange(count), seed * count // (3 * FOLDS))
     return [(np.setdiff1d(order, held), held) for held in np.array_split(order, FOLDS)]
+
+
+def label_count(truths):
+    return len({label for truth in truths for label in truth.values.tolist()} - {NONE})
+
+
+def named(segments):
+    return {f"{index:05}": each for index, each in enumerate(segments)}
+
+
+def matched_scores(truths, steps):
+    """Of each frame's step, against true segments."""
+    return match_and_score(named(truths), named(map(Segments.from_frames, steps))).scores
