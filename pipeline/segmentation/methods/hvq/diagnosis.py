@@ -19,7 +19,7 @@ ALIGNMENT_TICKS = 6000
 USUAL_CHANCE = 1 / 3  # its share of an alignment's gain, where recordings are too few to tell
 ORDER_BAR, ORDER_COST = 0.57, 0.045
 FAINT, FAINT_ALIGNMENT = 0.02, 0.3
-PERSONAL, UNTIMED = 0.15, 0.12
+PERSONAL, UNTIMED, LEAST_CLEAR = 0.15, 0.12, 0.08
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ class Diagnosis:
     @property
     def fragments(self) -> bool:
         """Each recording holds a few of the steps, at any time."""
-        return self.view.whole and self.personal > PERSONAL and self.timing < UNTIMED
+        clear = self.view.whole and self.explained > LEAST_CLEAR
+        return clear and self.personal > PERSONAL and self.timing < UNTIMED
 
     @property
     def _steps(self) -> Codebook:
