@@ -54,7 +54,7 @@ def _scaled(features: Floats, device: str) -> Tensor:
     return to_tensor(standardised(features) / np.sqrt(features.shape[1]), device)
 
 
-class Corpus:
+class JoinedRecordings:
     """All recordings end to end on the device, so that one index fetches a batch."""
 
     def __init__(self, sequences: Sequence[Floats], device: str) -> None:
@@ -75,7 +75,7 @@ def fit(sequences: Sequence[Floats], settings: Settings[Asot], on_epoch: EpochHo
     options, count = settings.options, len(sequences)
     transport = Transport(*(getattr(options, weight.name) for weight in fields(Transport)))
     generator = torch.Generator().manual_seed(settings.seed)
-    corpus = Corpus(sequences, settings.device)
+    corpus = JoinedRecordings(sequences, settings.device)
     widths = [sequences[0].shape[1], *[options.width] * options.depth, options.embedding]
     network = Clusters(widths, settings.steps, generator).to(settings.device)
     with torch.no_grad():

@@ -18,7 +18,9 @@ TIME_BINS = 12
 ALIGNMENT_TICKS = 6000
 USUAL_CHANCE = 1 / 3  # its share of an alignment's gain, where recordings are too few to tell
 ORDER_BAR, ORDER_COST = 0.57, 0.045
+SETTLED, ONCE = 0.75, 1.15
 FAINT, FAINT_ALIGNMENT = 0.02, 0.3
+ENOUGH_RECORDINGS = 12  # fewer have more in common by chance
 PERSONAL, UNTIMED, LEAST_CLEAR = 0.15, 0.12, 0.08
 
 
@@ -61,13 +63,17 @@ class Diagnosis:
     def faint(self) -> bool:
         """The steps flicker, explain little and change with the start, and no order shows."""
         support = self.explained * self.search.agreement / self.passes
-        return self.view.whole and support < FAINT and self.alignment_gain < FAINT_ALIGNMENT
+        bar = FAINT * max(1, ENOUGH_RECORDINGS / len(self.view.sample.spans)) ** 0.5
+        weak = self.view.whole and support < bar and not self._settled
+        return weak and self.alignment_gain < FAINT_ALIGNMENT
 
     @property
     def one_pass(self) -> bool:
         """The steps lean to an order, which explains about as much and is more reproducible."""
         free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes**0.5
         if not (self.view.whole and len(self.view.sample.spans) > 1 and self.timing > UNTIMED):
+            return False
+        if self._settled:  # an alignment would only even out their lengths
             return False
         corpus, phases = self._aligned_corpus, self._alignment.posteriors
         steps = cut_levels(self.view, corpus, phases, self.sizes[-1:])[:, 0]
@@ -81,6 +87,11 @@ class Diagnosis:
         """Each recording holds a few of the steps, at any time."""
         clear = self.view.whole and self.explained > LEAST_CLEAR
         return clear and self.personal > PERSONAL and self.timing < UNTIMED
+
+    @property
+    def _settled(self) -> bool:
+        """Every start finds the same steps, and each comes once."""
+        return self.search.agreement > SETTLED and self.passes < ONCE
 
     @property
     def _steps(self) -> Codebook:

@@ -12,7 +12,8 @@ from pipeline.segments import Floats
 SPIKE_REACH = 2.0  # values are clipped this many times their usual range beyond that range
 RANGE_FRAMES, RANGE_TAIL = 128, 0.02  # the usual range is that of some frames, less its tails
 IDLE_SHARE = 0.1  # if the median recording has so many all-zero frames, they are no dropouts
-WHOLE = 0.6  # a recording shorter than this share of the median is taken for a part of one
+# A recording shorter or longer than this, against the median, holds the steps in other proportions.
+SHORT, LONG = 0.6, 1.7
 PARTS = 8  # the offset of a part is as uncertain as that of one of so many in training
 HALVES_WEIGHT = 2.0  # halves share steps, so their difference understates what steps do to a mean
 
@@ -33,8 +34,8 @@ class Pooled:
 class Standardiser:
     """Uses a recording's own mean and deviation as far as they can be trusted.
 
-    Those of a short part tell more about its steps than about the person or the sensor, so the
-    training set's are mixed in. Arrays are (channels,).
+    Those of a short part, or of a recording that dwells on a step, tell more about its steps than
+    about the person or the sensor, so the training set's are mixed in. Arrays are (channels,).
     """
 
     pooling: int  # frames a tick; the last one of a recording may hold fewer
@@ -43,37 +44,38 @@ class Standardiser:
     deviation: Floats
     own_share: Floats  # of a whole recording's statistics
     part_doubt: Floats  # the variance of a part's mean, relative to that between recordings
-    whole_frames: float
+    short_frames: float
+    long_frames: float
     baseline_ticks: int  # a recording of over twice this length gets a running mean instead
     spike_reach: float
     zeros_are_gaps: bool
 
-    def shortness(self, frames: int) -> float:
-        return max(0.0, 1 - frames / self.whole_frames)
+    def oddness(self, frames: int) -> float:
+        """0 for a recording of the usual length, and up to 1 for one far from it."""
+        return max(0.0, 1 - frames / self.short_frames, 1 - self.long_frames / frames)
 
     def own_weight(self, frames: int) -> float:
         """How far a recording's own spread is trusted."""
-        return (1 - self.shortness(frames)) * float(self.own_share.mean())
+        return (1 - self.oddness(frames)) * float(self.own_share.mean())
 
     def __call__(self, recording: Floats) -> Pooled:
         frames = as_float32(recording)
         low, middle, high = _usual_range(frames, self.spike_reach)
-        sums, squares, counts = _tick_sums(
-            frames, self.pooling, low, middle, high, self.zeros_are_gaps
-        )
-        mean, deviation = _moments(sums.sum(axis=0), squares.sum(axis=0), counts.sum())
-        own = self.own_share / (1 + self.shortness(len(frames)) * self.part_doubt)
-        centre: Floats = mean + (1 - own) * (self.mean - middle - mean)
+        tables = _tick_sums(frames, self.pooling, low, middle, high, self.zeros_are_gaps)
+        own = self.own_share / (1 + self.oddness(len(frames)) * self.part_doubt)
         usual = self.deviation + self.floor
-        scale = usual * ((deviation + self.floor) / usual) ** self.own_weight(len(frames))
-        summary = low, high, middle + centre, scale
+
+        def mixed(sums: Floats, squares: Floats, counts: Floats) -> tuple[Floats, Floats]:
+            """The centre, measured from `middle`, and the scale."""
+            mean = sums / np.maximum(counts, 1e-6)
+            deviation = np.sqrt(np.maximum(squares / np.maximum(counts, 1e-6) - mean**2, 0))
+            relative = ((deviation + self.floor) / usual) ** self.own_weight(len(frames))
+            return own * mean + (1 - own) * (self.mean - middle), usual * relative
+
+        centre, scale = mixed(*(table.sum(axis=0) for table in tables))
+        summary, (sums, squares, counts) = (low, high, middle + centre, scale), tables
         if len(sums) > 2 * self.baseline_ticks:
-            running = (
-                uniform_filter1d(table, self.baseline_ticks, axis=0)
-                for table in (sums, squares, counts)
-            )
-            centre, deviation = _moments(*running)
-            scale = deviation + self.floor
+            centre, scale = mixed(*(uniform_filter1d(t, self.baseline_ticks, 0) for t in tables))
         # A gap counts as the centre.
         sizes = np.diff(np.arange(0, len(frames), self.pooling), append=len(frames))[:, None]
         means = (sums - counts * centre) / (sizes * scale)
@@ -89,7 +91,17 @@ def fit_standardiser(
     ones = np.ones(recordings[0].shape[1])
     tiny = 1e-30 * ones
     by_itself = Standardiser(
-        pooling, tiny, 0 * ones, ones, ones, ones, 1, 2**30, SPIKE_REACH, bool(zeros < IDLE_SHARE)
+        pooling,
+        tiny,
+        0 * ones,
+        ones,
+        ones,
+        ones,
+        1,
+        np.inf,
+        2**30,
+        SPIKE_REACH,
+        bool(zeros < IDLE_SHARE),
     )
     pooled = list(map(by_itself, recordings))
     centres = np.array([each.centre for each in pooled])
@@ -101,6 +113,8 @@ def fit_standardiser(
         """(recordings, parts, channels): each part's mean, less its recording's."""
         return np.array([_part_means(each.means, parts) * each.scale for each in pooled])
 
+    lengths = list(map(len, recordings))
+    usual, logs = float(np.median(lengths)), max(lengths) > 2 * baseline_ticks * pooling
     by_steps = HALVES_WEIGHT * offsets(2).var(axis=0).mean(axis=0)
     return replace(
         by_itself,
@@ -109,7 +123,8 @@ def fit_standardiser(
         deviation=deviation,
         own_share=np.clip(1 - by_steps / between, 0, 1) if fragments else ones,
         part_doubt=np.mean(offsets(PARTS) ** 2, axis=(0, 1)) / between,
-        whole_frames=WHOLE * min(np.median(list(map(len, recordings))), baseline_ticks * pooling),
+        short_frames=SHORT * min(usual, baseline_ticks * pooling),
+        long_frames=np.inf if logs else LONG * usual,
         baseline_ticks=baseline_ticks,
     )
 
@@ -130,12 +145,6 @@ def _usual_range(frames: Floats, reach: float) -> tuple[Floats, Floats, Floats]:
     low, middle, high = ranked[:, tail], ranked[:, ranked.shape[1] // 2], ranked[:, -1 - tail]
     margin = reach * np.where(high > low, high - low, np.inf)  # rare events are no spikes
     return low - margin, middle.copy(), high + margin
-
-
-def _moments(sums: Floats, squares: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    counts = np.maximum(counts, 1e-6)
-    mean = sums / counts
-    return mean, np.sqrt(np.maximum(squares / counts - mean**2, 0))
 
 
 @njit(cache=True, nogil=True)
