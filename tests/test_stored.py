@@ -20,12 +20,23 @@ STORED = ROOT / "tests" / "stored"
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_stored_models_of_format_1_still_predict(method):
+def test_a_stored_model_of_each_method_still_predicts(method):
     features, _ = clear_recordings(count=1)
     expected = json.loads((STORED / "stops.json").read_text())[method]
     np.testing.assert_allclose(
         Segmenter.load(STORED / method).segment(features[0]).steps.stops, expected, atol=1
     )
+
+
+def test_a_stored_default_model_of_format_2_still_predicts(hvq):
+    """It was trained on synthetic steps that recur, and differ in their level and their noise."""
+    np.save("new.npy", clear_recordings(count=1)[0][0])
+    np.save("noise.npy", 8 * np.random.default_rng(1).normal(size=(300, 8)))
+    hvq("predict", STORED / "hvq-format-2", "new.npy", "noise.npy", "--out", "found")
+    expected = pd.read_csv(STORED / "hvq-format-2.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("found/new.csv"), expected, atol=1e-3)
+    # Only the stored summary of the training set can tell this.
+    assert pd.read_csv("found/recordings.csv", index_col="recording").other_procedure["noise"]
 
 
 @pytest.mark.parametrize(
