@@ -96,9 +96,18 @@ def object_states(hvq):
     return "found/report.html", "more/actions.csv"
 
 
+def walkthrough(hvq):
+    write_data(Path("suturing"))
+    Path("groups.csv").write_text(
+        "recording,group\n" + "".join(f"r{n},g{n % 2}\n" for n in range(6))
+    )
+    return "results/report.html", "results/durations.csv", "results/groups.csv"
+
+
 READERS = {  # what a reader of each page has at hand; it returns what they end up with
     "README.md": readme,
     "docs/own-data.md": own_data,
+    "docs/walkthrough.md": walkthrough,
     "docs/results.md": results,
     "docs/examples.md": examples,
     "docs/comparing.md": comparing,
