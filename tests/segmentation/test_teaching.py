@@ -43,6 +43,12 @@ def test_timestamps_and_stretches_leave_the_rest_unknown(frames):
     assert right(truths, learn(features, examples).labels_) > 0.97
 
 
+def test_the_first_minutes_of_a_long_log_are_enough():
+    (log,), (truth,) = from_transcripts([np.concatenate(ORDERS * 20)], shortest=30)
+    marks = np.where(np.arange(len(truth)) < 600, truth, np.nan)
+    assert right([truth], learn([log], [marks]).labels_) > 0.97
+
+
 def test_steps_beyond_the_labels_are_discovered():
     features, truths = from_transcripts(ORDERS)
     segmenter = learn(features, [np.where(t < 2, t, np.nan) for t in truths[:2]], steps=4)

@@ -19,6 +19,7 @@ from pipeline.segmentation.methods.hvq.hierarchy import Nested, nest
 from pipeline.segmentation.methods.hvq.marks import Marks, marks_of, mean_segment
 from pipeline.segmentation.methods.hvq.search import search
 from pipeline.segmentation.methods.hvq.solution import Solution
+from pipeline.segmentation.methods.hvq.time_scale import as_logs
 from pipeline.segmentation.methods.hvq.view import View, view_of
 from pipeline.segmentation.methods.method import Findings, Settings, one_hot, relative_times
 from pipeline.segmentation.scores import Chain
@@ -45,15 +46,13 @@ class Order(NamedTuple):
 def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[Hvq]) -> Solution:
     taught = {place: own for place, own in examples.frames.items() if (own != UNKNOWN).any()}
     others = [x for place, x in enumerate(recordings) if place not in taught]
-    by_segment = max(1, round(mean_segment(list(taught.values())) / TICKS_A_SEGMENT))
-    pooling = settings.params["train.pooling"] or min(settings.pooling, by_segment)
-    options = replace(settings.options, movement=MORE_MOVEMENT * settings.options.movement)
-    ordered = [*(recordings[place] for place in taught), *others]
-    view = view_of(ordered, pooling, settings.steps, options, leading=len(taught))
+    view = _view(
+        [*(recordings[place] for place in taught), *others], list(taught.values()), settings
+    )
 
     background = any((own == NONE).any() for own in taught.values())
     classes = settings.steps + background
-    each = [marks_of(own, pooling, settings.steps, classes) for own in taught.values()]
+    each = [marks_of(own, view.pooling, settings.steps, classes) for own in taught.values()]
     marks = Marks(*map(np.concatenate, zip(*each, strict=True)))
     corpus, shown = view.corpus, view.corpus.first(len(taught))
     log_prior = np.zeros((len(corpus.ticks), classes), np.float32)
@@ -84,6 +83,17 @@ def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[H
     )
     findings = sentences.of_examples(solution, order.weight >= ORDER_WEIGHT / 2)
     return replace(solution, findings=findings)
+
+
+def _view(recordings: Sequence[Floats], marked: Sequence[Ints], settings: Settings[Hvq]) -> View:
+    """Of recordings that start with the examples. Ticks are short enough for their segments."""
+    steps, stated = settings.steps, settings.params["train.pooling"]
+    options = replace(settings.options, movement=MORE_MOVEMENT * settings.options.movement)
+    logs = as_logs(recordings, steps, stated, options)
+    by_segment = max(1, round(mean_segment(marked) / TICKS_A_SEGMENT))
+    pooling = stated or min(logs.pooling if logs else settings.pooling, by_segment)
+    piece = logs.piece_frames if logs else None
+    return view_of(recordings, pooling, steps, options, piece_frames=piece, leading=len(marked))
 
 
 def _chain(corpus: Corpus, posteriors: Floats) -> Chain:
@@ -139,7 +149,7 @@ def _phases(shown: Corpus, labels: Ints, classes: int, codes: int) -> tuple[Ints
 def _order(view: View, shown: Corpus, labels: Ints, classes: int, settings: Settings[Hvq]) -> Order:
     """The alignment counts the more, the better it foretells examples that are left out."""
     corpus, truth = view.corpus, one_hot(labels, classes)
-    if settings.order == "free":
+    if settings.order == "free" or not view.whole:
         return Order(np.ones((len(corpus.ticks), classes), np.float32), 0, 0, None)
     phases = phase_count([max(settings.steps, 5)])
     aligned, clock = align(corpus, phases), CLOCK

@@ -24,23 +24,32 @@ SWING = -0.3  # the autocorrelation, half a period apart, of a signal that oscil
 def choose_view(
     recordings: Sequence[Floats], steps: int, pooling: int | None, options: Hvq
 ) -> View:
-    """A few hundred ticks a recording, unless it is a log in which short steps keep recurring.
+    """A few hundred ticks a recording, unless the recordings are logs."""
+    usual = float(np.median(list(map(len, recordings))))
+    logs = as_logs(recordings, steps, pooling, options)
+    return logs or view_of(recordings, pooling or frames_per_tick(usual, steps), steps, options)
+
+
+def as_logs(
+    recordings: Sequence[Floats], steps: int, pooling: int | None, options: Hvq
+) -> View | None:
+    """Short ticks, if the recordings are logs in which short steps keep recurring.
 
     Fast noise keeps recurring too, so a log's steps must be clear. The more often the signal goes
     round, the less likely it is that a few long steps lie behind it.
     """
     lengths = list(map(len, recordings))
     usual, reach = float(np.median(lengths)), horizon(recordings)
-    if usual > FEWEST_ROUNDS * reach:
-        short = pooling or max(1, round(reach**0.5 / 5))
-        piece = int(max(reach, min(sum(lengths) / PIECES, usual, LONGEST_PIECE * short)))
-        view = view_of(recordings, short, steps, options, piece_frames=piece)
-        trial = view.corpus.sample(TRIAL_TICKS)
-        (start,) = by_cluster(trial, TRIAL_SIZES[0], 1, np.random.default_rng(0))
-        found = fit_candidate(trial, start, TRIAL_SIZES, variants=True).steps
-        if view.explained(trial, found.posteriors) > max(LEAST_CLEAR, CLEAR * reach / usual):
-            return view
-    return view_of(recordings, pooling or frames_per_tick(usual, steps), steps, options)
+    if usual <= FEWEST_ROUNDS * reach:
+        return None
+    short = pooling or max(1, round(reach**0.5 / 5))
+    piece = int(max(reach, min(sum(lengths) / PIECES, usual, LONGEST_PIECE * short)))
+    view = view_of(recordings, short, steps, options, piece_frames=piece)
+    trial = view.corpus.sample(TRIAL_TICKS)
+    (start,) = by_cluster(trial, TRIAL_SIZES[0], 1, np.random.default_rng(0))
+    found = fit_candidate(trial, start, TRIAL_SIZES, variants=True).steps
+    clear = view.explained(trial, found.posteriors) > max(LEAST_CLEAR, CLEAR * reach / usual)
+    return view if clear else None
 
 
 def horizon(recordings: Sequence[Floats]) -> int:

@@ -29,6 +29,10 @@ class View:
     def pooling(self) -> int:
         return self.front_end.standardise.pooling
 
+    @property
+    def piece_frames(self) -> int:
+        return self.pooling * self.front_end.standardise.baseline_ticks
+
     @cached_property
     def sample(self) -> Corpus:
         """The part of the corpus on which the steps are searched for."""
@@ -51,7 +55,7 @@ def view_of(
 ) -> View:
     """With `piece_frames`, longer recordings are taken for several of that length.
 
-    The corpus starts with the `leading` recordings, and holds as many others as are of use.
+    The corpus starts with the `leading` recordings, whole, and holds as many others as are of use.
     """
     lengths = np.array(list(map(len, recordings)))
     piece = max(2, (piece_frames or int(lengths.max())) // pooling)
@@ -72,7 +76,7 @@ def view_of(
     corpus = Corpus.join(
         [front_end.ticks(pooled.get(i) or standardise(recordings[i])) for i in chosen]
     )
-    if piece_frames:
+    if piece_frames and not leading:
         corpus = corpus.in_pieces(piece).sample(round(more * LEARNING_TICKS))
     whole = piece_frames is None and not fragments
     return View(front_end, corpus, signal, whole, round(more * SEARCH_TICKS))
