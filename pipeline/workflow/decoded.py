@@ -26,4 +26,4 @@ class Trial:
 def load_trials(folder: Path) -> Iterator[tuple[str, list[Trial]]]:
     """Each activity's trials. The first is the first seed's finished model."""
     for path in sorted(folder.glob("*.json"), key=lambda path: path.stem):
-        yield path.stem, [Trial(**trial) for trial in read_json(path)]
+        yield path.stem, [Trial(**trial) for trial in read_json(path, "delete it and run again")]

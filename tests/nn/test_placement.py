@@ -27,6 +27,11 @@ def two_gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
 
 
+def gpu_processes():
+    """joblib keeps the CPU workers of earlier tests for reuse."""
+    return [child for child in multiprocessing.active_children() if "Loky" not in child.name]
+
+
 def whereabouts(job, device):
     THREE_AT_ONCE.wait()
     return job, device, os.getpid(), torch.get_num_threads()
@@ -42,7 +47,7 @@ def test_each_gpu_has_one_process_whose_jobs_run_side_by_side(capsys):
     ]
     assert len({process for _, process, _ in places} - {os.getpid()}) == 2
     assert "Training on cuda:0, cuda:1" in capsys.readouterr().err
-    assert not multiprocessing.active_children()
+    assert not gpu_processes()
 
 
 @pytest.mark.parametrize(
@@ -88,7 +93,7 @@ def failing(job, device):
 def test_a_failure_ends_the_other_jobs_at_once(job, message):
     with pytest.raises(UserError, match=message):
         list(run_placed(failing, ["waits", job], "", "cuda:0", Run()))
-    assert not multiprocessing.active_children()
+    assert not gpu_processes()
 
 
 def needing(running, gigabytes, device):

@@ -11,7 +11,7 @@ from pipeline.states.detector import Detector
 from pipeline.video.flow import grey
 from pipeline.video.reading import read_frames
 
-SMALL = [f"-S{key}" for key in ("detect.size=240", "extract.backbone=resnet18", "extract.size=64")]
+SMALL = [f"-S{key}" for key in ("extract.backbone=resnet18", "extract.size=64")]
 FIT = "states", "fit", "videos", "--out", "out", *SMALL, "-Srun.jobs=1", "--no-tracking"
 
 
@@ -25,7 +25,7 @@ def test_a_wrong_name_lists_the_classes_that_can_be_found(hvq):
 
 def test_the_person_is_found_where_the_motion_is_and_only_once(hvq, shared, monkeypatch, open_page):
     images = [f.image for f in islice(read_frames(shared / "video/kth_running.avi"), 10, 35)]
-    encode(Path("videos/run.mp4"), images, crf="12")
+    encode(Path("videos/run.mp4"), images, qp="0")  # lossless, so that the frames never vary
     fit = *FIT, "-Sclips.tracklet_seconds=0.2", "-Sdetect.rate=5"
     hvq(*fit, "--object", "Person")
     tracklets = pd.read_csv("out/tracklets.csv")

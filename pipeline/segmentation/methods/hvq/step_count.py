@@ -15,8 +15,8 @@ from pipeline.segments import Floats
 from pipeline.support.threads import side_by_side
 
 COUNTS = range(2, 26)
-STARTS, TICKS, ROUNDS = 2, 6000, 2
-STEP_COST = 0.027  # the share of the fine codes' gain that a further step must add
+STARTS, TICKS, ROUNDS = 4, 6000, 2
+STEP_COST = 0.031  # the share of the fine codes' gain that a further step must add
 
 
 def choose_steps(
