@@ -15,7 +15,7 @@ from benchmarks.timing import ROOT, header, row, seconds_of
 UNIT = "python", "-c", "import torch, mlflow"
 # Other values each time, since DVC would restore a repeated one from its cache.
 LOOPS = {
-    "vq.codebooks": ("[2K,K]", "[4K,K]", "[5K,K]"),
+    "vq.codebooks": ("[3K,K]", "[4K,K]", "[5K,K]"),
     "evaluate.jsd_bin": (10, 11, 12),
 }
 

@@ -20,7 +20,6 @@ from pipeline.support.files import (
 
 CODE = (
     "segmentation/methods/**/*.py",
-    "segmentation/decoding/certainty.py",
     "segmentation/decoding/chains.py",
     "segmentation/decoding/transport.py",
     "segmentation/examples.py",

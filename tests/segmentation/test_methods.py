@@ -52,7 +52,7 @@ def test_nulls_become_the_methods_own_values(method, decoder, epochs):
     config = config_of(f"train.method={method}")
     values = effective_parameters(config)
     assert (values["decode.method"], values.get("train.epochs")) == (decoder, epochs)
-    assert values.get("vq.codebooks") == {"hvq": ["3K", "K"], "hvq-paper": ["2K", "K"]}.get(method)
+    assert values.get("vq.codebooks") == (["2K", "K"] if "hvq" in method else None)
     assert idle_parameters(config) == []
 
 

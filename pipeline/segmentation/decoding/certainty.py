@@ -24,14 +24,14 @@ def _own_step(by_step: Floats, steps: Segments, structure: Structure) -> Floats:
     return by_step[np.arange(steps.frames) // structure.pooling, steps.to_frames()]
 
 
-def step_posteriors(ticks: Floats, structure: Structure) -> Floats:
+def _step_posteriors(ticks: Floats, structure: Structure) -> Floats:
     inference = forward_backward(DOUBT * ticks, np.array([0, len(ticks)]), structure.chain)
     return _by_step(inference.posteriors, structure)
 
 
 def confidences(steps: Segments, ticks: Floats, structure: Structure) -> Floats:
     """Each segment's mean posterior of its step, times the model's reliability; 0 if unassigned."""
-    own = _own_step(step_posteriors(ticks, structure), steps, structure)
+    own = _own_step(_step_posteriors(ticks, structure), steps, structure)
     means = structure.reliability * pool(own[:, None], steps.starts)[:, 0]
     return np.where(steps.values == NONE, 0, means.clip(0, 1))
 

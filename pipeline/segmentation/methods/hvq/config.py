@@ -30,7 +30,7 @@ METHOD = Method(
         "train.device": None,
         "train.epochs": 5,
         "train.examples": None,
-        "vq.codebooks": ["3K", "K"],
+        "vq.codebooks": ["2K", "K"],
     },
     settle=_settle,
 )

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from pipeline.nn.training_loop import Optimiser, run_epochs
-from pipeline.nn.weights import to_tensor
+from pipeline.nn.weights import to_tensor, weights_of
 from pipeline.segmentation.methods.hvq.corpus import Corpus
 from pipeline.segmentation.methods.method import one_hot
 from pipeline.segments import Floats, Ints
+from pipeline.support.model_files import Arrays
 
 WIDTH = 32
 DILATIONS = (1, 3, 9, 27)
@@ -42,6 +43,17 @@ class Encoder(nn.Module):
     def forward(self, ticks: Tensor) -> Tensor:
         """Minus half the squared distance to each code, up to a constant for each tick."""
         return self.embed(ticks) @ self.codes.T - 0.5 * self.codes.square().sum(dim=1)
+
+
+def halfway(encoder: Encoder, first_codes: Floats) -> Arrays:
+    """Its weights, taken half of the way back to the codebook that it started from.
+
+    It learns from decoded codes, which are partly wrong. The blend is more accurate than either.
+    """
+    weights = weights_of(encoder, "encoder.")
+    weights["encoder.exit"] /= 2
+    weights["encoder.codes"] = (weights["encoder.codes"] + first_codes) / 2
+    return weights
 
 
 def train_encoder(

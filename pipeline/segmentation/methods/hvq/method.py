@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.nn.weights import weights_of
 from pipeline.segmentation.decoding.chains import count_transitions, learned_chain
 from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.corpus import Corpus
 from pipeline.segmentation.methods.hvq.discovery import discover
 from pipeline.segmentation.methods.hvq.em import held_out_scores
-from pipeline.segmentation.methods.hvq.encoder import Encoder, train_encoder
+from pipeline.segmentation.methods.hvq.encoder import Encoder, halfway, train_encoder
 from pipeline.segmentation.methods.hvq.scoring import front_end_weights
 from pipeline.segmentation.methods.hvq.solution import Solution
 from pipeline.segmentation.methods.hvq.teaching import learn
@@ -45,7 +44,7 @@ def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHo
 
     def snapshot() -> Fit:
         return Fit(
-            weights_of(encoder, "encoder.") | fixed_weights,
+            halfway(encoder, centres) | fixed_weights,
             hierarchy,
             solution.one_pass,
             chain,

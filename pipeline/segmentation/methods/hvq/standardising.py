@@ -7,13 +7,15 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import uniform_filter1d
 
-from pipeline.segments import Floats
+from pipeline.segmentation.methods.hvq.corpus import spread_sample
+from pipeline.segments import Floats, Ints
 
 SPIKE_REACH = 2.0  # values are clipped this many times their usual range beyond that range
 RANGE_FRAMES, RANGE_TAIL = 128, 0.02  # the usual range is that of some frames, less its tails
 IDLE_SHARE = 0.1  # if the median recording has so many all-zero frames, they are no dropouts
-# A recording shorter or longer than this, against the median, holds the steps in other proportions.
-SHORT, LONG = 0.6, 1.7
+# A recording shorter or longer than this, against the usual one, holds the steps in other proportions.
+SHORT, LONG = 0.6, 2.2
+CLIP = 0.2  # of the recording that holds the median frame
 PARTS = 8  # the offset of a part is as uncertain as that of one of so many in training
 HALVES_WEIGHT = 2.0  # halves share steps, so their difference understates what steps do to a mean
 
@@ -113,8 +115,8 @@ def fit_standardiser(
         """(recordings, parts, channels): each part's mean, less its recording's."""
         return np.array([_part_means(each.means, parts) * each.scale for each in pooled])
 
-    lengths = list(map(len, recordings))
-    usual, logs = float(np.median(lengths)), max(lengths) > 2 * baseline_ticks * pooling
+    usual = usual_length(recordings)
+    logs = max(map(len, recordings)) > 2 * baseline_ticks * pooling
     by_steps = HALVES_WEIGHT * offsets(2).var(axis=0).mean(axis=0)
     return replace(
         by_itself,
@@ -127,6 +129,19 @@ def fit_standardiser(
         long_frames=np.inf if logs else LONG * usual,
         baseline_ticks=baseline_ticks,
     )
+
+
+def whole_ones(recordings: Sequence[Floats], limit: int) -> Ints:
+    """The places of some recordings that are no mere clips, however many clips there are."""
+    lengths = np.array(list(map(len, recordings)))
+    ranked = np.sort(lengths)
+    of_median_frame = ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)]
+    places = np.flatnonzero(lengths >= CLIP * of_median_frame)
+    return places[spread_sample(len(places), limit)]
+
+
+def usual_length(recordings: Sequence[Floats]) -> float:
+    return float(np.median([len(recordings[n]) for n in whole_ones(recordings, len(recordings))]))
 
 
 def as_float32(recording: Floats) -> Floats:

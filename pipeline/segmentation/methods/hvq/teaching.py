@@ -89,7 +89,7 @@ def _view(recordings: Sequence[Floats], marked: Sequence[Ints], settings: Settin
     """Of recordings that start with the examples. Ticks are short enough for their segments."""
     steps, stated = settings.steps, settings.params["train.pooling"]
     options = replace(settings.options, movement=MORE_MOVEMENT * settings.options.movement)
-    logs = as_logs(recordings, steps, stated, options)
+    logs = as_logs(recordings, steps, stated, settings.options)
     by_segment = max(1, round(mean_segment(marked) / TICKS_A_SEGMENT))
     pooling = stated or min(logs.pooling if logs else settings.pooling, by_segment)
     piece = logs.piece_frames if logs else None

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.segmentation.methods.hvq.config import Hvq
-from pipeline.segmentation.methods.hvq.corpus import spread_sample
+from pipeline.segmentation.methods.hvq.em import FEWEST_TO_HOLD_OUT
 from pipeline.segmentation.methods.hvq.search import by_cluster, fit_candidate
-from pipeline.segmentation.methods.hvq.standardising import fit_standardiser
+from pipeline.segmentation.methods.hvq.standardising import (
+    fit_standardiser,
+    usual_length,
+    whole_ones,
+)
 from pipeline.segmentation.methods.hvq.view import View, view_of
 from pipeline.segmentation.scores import frames_per_tick
 from pipeline.segments import Floats
@@ -25,7 +29,7 @@ def choose_view(
     recordings: Sequence[Floats], steps: int, pooling: int | None, options: Hvq
 ) -> View:
     """A few hundred ticks a recording, unless the recordings are logs."""
-    usual = float(np.median(list(map(len, recordings))))
+    usual = usual_length(recordings)
     logs = as_logs(recordings, steps, pooling, options)
     return logs or view_of(recordings, pooling or frames_per_tick(usual, steps), steps, options)
 
@@ -36,10 +40,11 @@ def as_logs(
     """Short ticks, if the recordings are logs in which short steps keep recurring.
 
     Fast noise keeps recurring too, so a log's steps must be clear. The more often the signal goes
-    round, the less likely it is that a few long steps lie behind it.
+    round, the less likely it is that a few long steps lie behind it. One or two long files are
+    logs more often than many are.
     """
     lengths = list(map(len, recordings))
-    usual, reach = float(np.median(lengths)), horizon(recordings)
+    usual, reach = usual_length(recordings), horizon(recordings)
     if usual <= FEWEST_ROUNDS * reach:
         return None
     short = pooling or max(1, round(reach**0.5 / 5))
@@ -48,8 +53,8 @@ def as_logs(
     trial = view.corpus.sample(TRIAL_TICKS)
     (start,) = by_cluster(trial, TRIAL_SIZES[0], 1, np.random.default_rng(0))
     found = fit_candidate(trial, start, TRIAL_SIZES, variants=True).steps
-    clear = view.explained(trial, found.posteriors) > max(LEAST_CLEAR, CLEAR * reach / usual)
-    return view if clear else None
+    bar = CLEAR * reach / usual / (2 if len(recordings) < FEWEST_TO_HOLD_OUT else 1)
+    return view if view.explained(trial, found.posteriors) > max(LEAST_CLEAR, bar) else None
 
 
 def horizon(recordings: Sequence[Floats]) -> int:
@@ -58,7 +63,7 @@ def horizon(recordings: Sequence[Floats]) -> int:
     The variance is split into octaves of time by Haar wavelets. One go at a procedure varies at
     every scale up to its own length, and a log of many does not.
     """
-    pooling = max(1, int(np.median(list(map(len, recordings)))) // MOST_ROWS)
+    pooling = max(1, int(usual_length(recordings)) // MOST_ROWS)
     tables, variances = _standardised(recordings, pooling), [0.0]
     while np.median(list(map(len, tables))) >= 2:
         pairs = [(table[:-1:2], table[1::2]) for table in tables if len(table) > 1]
@@ -75,7 +80,7 @@ def oscillates(recordings: Sequence[Floats]) -> bool:
 
 
 def _standardised(recordings: Sequence[Floats], pooling: int) -> list[Floats]:
-    some = (recordings[i] for i in spread_sample(len(recordings), RECORDINGS))
+    some = (recordings[i] for i in whole_ones(recordings, RECORDINGS))
     narrow = [x[:, :: 1 + x.shape[1] // MOST_CHANNELS] for x in some]
     standardise = fit_standardiser(narrow, pooling, 2**30)
     return [standardise(x).means for x in narrow]

@@ -10,7 +10,7 @@ from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spread_sample
 from pipeline.segmentation.methods.hvq.em import explained_share
 from pipeline.segmentation.methods.hvq.front_end import SMOOTHING, FrontEnd, fit_front_end
-from pipeline.segmentation.methods.hvq.standardising import fit_standardiser
+from pipeline.segmentation.methods.hvq.standardising import fit_standardiser, whole_ones
 from pipeline.segments import Floats
 
 SEARCH_TICKS, LEARNING_TICKS = 9000, 50_000  # more would cost time and add nothing
@@ -59,7 +59,7 @@ def view_of(
     """
     lengths = np.array(list(map(len, recordings)))
     piece = max(2, (piece_frames or int(lengths.max())) // pooling)
-    fitting = spread_sample(len(recordings), FITTING_RECORDINGS).tolist()
+    fitting = whole_ones(recordings, FITTING_RECORDINGS).tolist()
     standardise = fit_standardiser([recordings[i] for i in fitting], pooling, piece, fragments)
     pooled = {index: standardise(recordings[index]) for index in fitting}
     front_end = fit_front_end(standardise, list(pooled.values()), options)
