@@ -13,7 +13,7 @@ from pipeline.segments import Floats, Ints
 SPIKE_REACH = 2.0  # values are clipped this many times their usual range beyond that range
 RANGE_FRAMES, RANGE_TAIL = 128, 0.02  # the usual range is that of some frames, less its tails
 IDLE_SHARE = 0.1  # if the median recording has so many all-zero frames, they are no dropouts
-# A recording shorter or longer than this, against the usual one, holds the steps in other proportions.
+# A recording shorter or longer than so many usual ones holds the steps in other proportions.
 SHORT, LONG = 0.6, 2.2
 CLIP = 0.2  # of the recording that holds the median frame
 PARTS = 8  # the offset of a part is as uncertain as that of one of so many in training

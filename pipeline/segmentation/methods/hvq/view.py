@@ -35,8 +35,10 @@ class View:
 
     @cached_property
     def sample(self) -> Corpus:
-        """The part of the corpus on which the steps are searched for."""
-        return self.corpus.sample(self.search_ticks)
+        """The part of the corpus on which the steps are searched for. Clips would mislead."""
+        recordings = [self.corpus.ticks[span] for span in self.corpus.spans]
+        kept = whole_ones(recordings, len(recordings))
+        return Corpus.join([recordings[place] for place in kept]).sample(self.search_ticks)
 
     def explained(self, corpus: Corpus, posteriors: Floats) -> float:
         """The share of the frames' variance that these classes predict in other recordings."""
