@@ -83,7 +83,6 @@ stages:
       - pipeline/data/text_layout.py
       - pipeline/data/time_axis.py
       - pipeline/nn
-      - pipeline/segmentation/decoding/certainty.py
       - pipeline/segmentation/decoding/chains.py
       - pipeline/segmentation/decoding/config.py
       - pipeline/segmentation/decoding/transport.py

@@ -26,6 +26,7 @@ from pipeline.segmentation.scores import Chain
 from pipeline.segments import NONE, Floats, Ints
 
 TICKS_A_SEGMENT = 10
+PASSES = 4  # through the steps, which one go at a procedure may hold
 MORE_MOVEMENT = 1.8  # labels sort out which movement matters, so it may be louder
 ROUNDS, FOLDS = 2, 3
 UNSEEN = 1.0  # transitions out of each code that the examples did not happen to show
@@ -89,8 +90,13 @@ def _view(recordings: Sequence[Floats], marked: Sequence[Ints], settings: Settin
     """Of recordings that start with the examples. Ticks are short enough for their segments."""
     steps, stated = settings.steps, settings.params["train.pooling"]
     options = replace(settings.options, movement=MORE_MOVEMENT * settings.options.movement)
-    logs = as_logs(recordings, steps, stated, settings.options)
-    by_segment = max(1, round(mean_segment(marked) / TICKS_A_SEGMENT))
+    segment, frames = mean_segment(marked), np.concatenate(marked)
+    # Whole examples show for themselves that a recording is one go at the procedure.
+    one_go = (
+        np.mean(frames != UNKNOWN) > 0.5 and len(frames) / len(marked) < PASSES * steps * segment
+    )
+    logs = None if one_go else as_logs(recordings, steps, stated, settings.options)
+    by_segment = max(1, round(segment / TICKS_A_SEGMENT))
     pooling = stated or min(logs.pooling if logs else settings.pooling, by_segment)
     piece = logs.piece_frames if logs else None
     return view_of(recordings, pooling, steps, options, piece_frames=piece, leading=len(marked))
