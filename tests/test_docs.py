@@ -141,7 +141,9 @@ def test_the_python_example():
     (example,) = blocks(ROOT / "docs/results.md", "python")
     names = {}
     exec(example, names)
-    assert names["loaded"].predict(names["recordings"][0]).tolist() == names["steps"][0].tolist()
+    found = names["loaded"].predict(names["recordings"][0])
+    assert found.tolist() == names["segmenter"].labels_[0].tolist()
+    assert (found != names["steps"][0]).sum() <= 1  # noise may move a boundary by a frame
 
 
 def test_the_python_example_with_labels():

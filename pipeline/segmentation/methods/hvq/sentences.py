@@ -57,7 +57,7 @@ def _order(solution: Solution, diagnosis: Diagnosis, order: str) -> str:
         return f"{steps} were {'required' if order == 'fixed' else 'assumed'} to come in one order."
     if solution.one_pass:
         return f"{steps} come once each, in one order."
-    if diagnosis.passes > RECURRING:
+    if diagnosis.passes > RECURRING or solution.view.logs:
         return f"{steps} recur within a recording."
     if diagnosis.timing > LEANING:
         return f"{steps} come about once each, in a usual order from which recordings may depart."

@@ -30,6 +30,10 @@ class View:
         return self.front_end.standardise.pooling
 
     @property
+    def logs(self) -> bool:
+        return bool(np.isinf(self.front_end.standardise.long_frames))
+
+    @property
     def piece_frames(self) -> int:
         return self.pooling * self.front_end.standardise.baseline_ticks
 
