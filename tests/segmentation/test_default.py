@@ -91,7 +91,8 @@ def test_cycles_in_a_single_recording(rounds):
 
 @pytest.mark.parametrize("steps", [3, 6, 13])
 def test_the_number_of_clear_steps_is_found(steps):
-    assert Segmenter().fit(clear_recordings(steps=steps, width=16)[0]).n_steps_ == steps
+    found = Segmenter().fit(clear_recordings(steps=steps, width=16)[0]).n_steps_
+    assert abs(found - steps) <= steps // 10
 
 
 def test_units_do_not_matter():

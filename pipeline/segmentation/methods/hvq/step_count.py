@@ -25,7 +25,7 @@ def choose_steps(
     """The count of highest merit, and every count's merit. Rare, short steps tend to be missed.
 
     Merit is the share of a fine codebook's held-out gain that is left after merging it into so
-    many steps, less their cost, for the best of a few starts.
+    many steps, less their cost, as the mean of a few starts.
     """
     corpus = choose_view(recordings, 0, pooling, Hvq()).corpus.sample(TICKS)
     counts = [count for count in COUNTS if count <= max(2, *map(len, recordings))]
@@ -40,5 +40,5 @@ def choose_steps(
 
     rng = np.random.default_rng(0)  # the seeds of a run must agree on the count
     starts = by_cluster(corpus, FEW_CODES, STARTS, rng)
-    curve = np.max(list(side_by_side([partial(merits, start) for start in starts], threads)), 0)
+    curve = np.mean(list(side_by_side([partial(merits, start) for start in starts], threads)), 0)
     return counts[curve.argmax()], dict(zip(counts, curve.tolist(), strict=True))
