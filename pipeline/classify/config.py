@@ -1,7 +1,6 @@
 """The parameters of `hvq classify`."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from pipeline.support.parameters import (
     Parameters,
@@ -32,14 +31,10 @@ class ClassifierTraining(OnDevice):
     svm_share: float = parameter(0, number(0, 0.5))
 
 
-def _views(value: Any) -> str:
-    return str(choice("all", "centre")(value or "centre"))
-
-
 @dataclass(frozen=True)
 class Testing(Parameters):
     positions: int | None = parameter(None, optional(integer(1, 1000)))
-    views: str = parameter("centre", _views)
+    views: str | None = parameter("centre", optional(choice("all", "centre")))
 
 
 @dataclass(frozen=True)

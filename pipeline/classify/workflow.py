@@ -38,9 +38,8 @@ def _store_all(
     work = partial(_store, design=design, cache=cache)
     results = dict(run_jobs(work, list(dict.fromkeys(videos)), "Reading clips", workers))
     if errors := sorted(result for result in results.values() if isinstance(result, str)):
-        raise UserError(
-            errors[0] + (f" ({len(errors) - 1} more cannot be read)" * (len(errors) > 1))
-        )
+        more = f" ({len(errors) - 1} more cannot be read)" if len(errors) > 1 else ""
+        raise UserError(errors[0] + more)
     return {video: Path(file) for video, file in results.items()}
 
 

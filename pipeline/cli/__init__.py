@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import classify, compare, data, extract, localize, results, run, states
+from pipeline.cli import check, classify, compare, extract, localize, results, run, states
 from pipeline.support.console import program
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    data.check,
+    check.check,
     run.run,
     run.predict,
     results.name,

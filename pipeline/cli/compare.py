@@ -45,7 +45,7 @@ def plot(
     score: Annotated[str | None, typer.Option(help="With --against; by default mof.")] = None,
 ) -> None:
     """Save colour bars or the scores of a sweep as a figure."""
-    from pipeline.commands.compare import find_runs, plot_runs
+    from pipeline.commands.compare import find_runs, plot_one_run, plot_runs
 
     if (activity or recording) if against else score:
         raise UserError("--score goes with --against, and --activity and --recording without it")
@@ -56,16 +56,5 @@ def plot(
     elif len(runs) > 1 or not Path(runs[0]).is_dir():
         plot_runs(find_runs(runs), activity, recording or [], out)
     else:
-        _plot_one(Path(runs[0]), activity, recording or [], out)
+        plot_one_run(Path(runs[0]), activity, recording or [], out)
     typer.echo(f"Wrote {out}")
-
-
-def _plot_one(folder: Path, activity: str | None, recordings: list[str], out: Path) -> None:
-    from pipeline.commands.finished_run import open_run, refuse_edited_segments
-    from pipeline.report.figure import save_figure
-    from pipeline.workflow.content import report_content
-    from pipeline.workflow.studies import study_run
-
-    config, workspace = open_run(folder)
-    refuse_edited_segments(folder, workspace)
-    save_figure(report_content(config, workspace, study_run(workspace)), out, activity, recordings)

@@ -47,8 +47,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
         table.add_column(name, justify="right" if index else "left")
     for row in rows:
         table.add_row(*(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row))
-    console = Console(
-        markup=False, highlight=False, emoji=False, width=1000
-    )  # never cuts a number short
+    # So wide that no number is ever cut short.
+    console = Console(markup=False, highlight=False, emoji=False, width=1000)
     console.print(title)
     console.print(table)

@@ -139,7 +139,8 @@ def check_data(config: Config) -> Checked:
             if steps := _steps(config, dataset, activity):
                 codebook_sizes(config, steps, store.frames, activity)
         except UserError as error:
-            checked.problems += {str(error)} - set(checked.problems)
+            if str(error) not in checked.problems:
+                checked.problems.append(str(error))
         recordings = list(_described(dataset, activity))
         checked.recordings += recordings
         checked.roles[activity] = _roles(recordings)

@@ -1,4 +1,4 @@
-"""Find the runs that a user wants side by side."""
+"""Find the runs that a user wants side by side, and draw their segments."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -87,3 +87,14 @@ def plot_runs(
         for name, segments in _matched(run, activity, recordings, len(truth.names)).items():
             bars[name].append(Bar(f"{run.title} ({run.source})" if twins else run.title, segments))
     save_bars(bars, truth.names, f"{activity}: {runs[0].protocol}", out)
+
+
+def plot_one_run(folder: Path, activity: str | None, recordings: list[str], out: Path) -> None:
+    """The colour bars of its report, which need no labels."""
+    from pipeline.report.figure import save_figure
+    from pipeline.workflow.content import report_content
+    from pipeline.workflow.studies import study_run
+
+    config, workspace = open_run(folder)
+    refuse_edited_segments(folder, workspace)
+    save_figure(report_content(config, workspace, study_run(workspace)), out, activity, recordings)

@@ -17,14 +17,14 @@ SUFFIXES = {"mstcn": ".txt", "elan": ".eaf", "webvtt": ".vtt", "audacity": ".txt
 
 def _table(recordings: list[ExportedRecording]) -> str:
     header = ["recording", "activity", "start", "stop", "step", "name", "confidence"]
-    timed = any(recording.axis for recording in recordings)
+    times = ["start_seconds", "stop_seconds"] if any(r.axis for r in recordings) else []
     rows = (
         (r.name, r.activity, start, stop, step, r.label(step), confidence)
-        + (r.seconds(start, stop) if r.axis else ("", "") * timed)
+        + (r.seconds(start, stop) if r.axis else ("",) * len(times))
         for r in recordings
         for (start, stop, step), confidence in zip(r.steps.rows(), r.confidence, strict=True)
     )
-    return csv_text(header + ["start_seconds", "stop_seconds"] * timed, rows)
+    return csv_text(header + times, rows)
 
 
 def _detections(recordings: list[ExportedRecording]) -> str:

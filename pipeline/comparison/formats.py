@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipeline.comparison.intervals import LEVEL
 from pipeline.comparison.table import Cell, ScoreTable
-from pipeline.support.files import as_text_cell, csv_text
+from pipeline.support.files import csv_text
 
 CSV_PARTS = ("", " spread", " seeds", " difference", " low", " high")
 LATEX = {
@@ -51,7 +51,7 @@ def _blocks(table: ScoreTable) -> Iterator[PrintedTable]:
     seeds = sorted({cell.seeds for row in table.rows.values() for cell in row.values()})
     counted = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
     how = f"mean ± standard deviation over {counted} seeds" if seeds[-1] > 1 else "one seed"
-    lower = ", lower is better" * (table.score == "jsd")
+    lower = ", lower is better" if table.score == "jsd" else ""
     yield PrintedTable(f"{table.score} in percent{lower}; {how}", lines([first, *others], _score))
     if others:
         title = f"{table.score} minus that of {first}, with a paired {LEVEL:.0%} interval"
@@ -115,7 +115,7 @@ def _csv(tables: Sequence[ScoreTable]) -> str:
         for t in tables
         for title, own in t.rows.items()
     )
-    return csv_text([as_text_cell(name) for name in header], rows)
+    return csv_text(header, rows)
 
 
 def render(tables: Sequence[ScoreTable], form: str) -> str:

@@ -71,7 +71,8 @@ def _title(run: ScoredRun, keys: list[str]) -> str:
     """Its method, what varies among that method's runs, and a decoder that is not its own."""
     if run.method in METHODS:
         own = Config().updated({"train.method": run.method}).decoder
-        keys = [*keys, *["decode.method"] * (run.acting["decode.method"] != own)]
+        if run.acting["decode.method"] != own:
+            keys = [*keys, "decode.method"]
     values = {key: run.acting.get(key) for key in keys}
     return " ".join(
         [run.method, *(f"{k}={as_typed(v)}" for k, v in values.items() if v is not None)]

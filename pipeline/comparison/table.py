@@ -75,7 +75,7 @@ def _table(runs: Sequence[ScoredRun], score: str) -> ScoreTable:
         }
         for title, own in grid.items()
     }
-    said = ("supervision", *["caveat"] * (score in ("f1", "f1_majority")))
+    said = ["supervision", "caveat"] if score in ("f1", "f1_majority") else ["supervision"]
     caveats = [
         f"{run.data}: {sentence}"
         for run in runs

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pipeline.data.file_kinds import (
     SUFFIXES,
-    VIDEO_SUFFIXES,
     describes_recordings,
     holds_signals,
     is_label_file,
@@ -16,29 +15,25 @@ from pipeline.data.file_kinds import (
     unread_form,
     without_tracker,
 )
+from pipeline.data.labels.files import (
+    LABEL_FOLDERS,
+    LabelFile,
+    find_mappings,
+    is_mapping,
+    label_files_in,
+)
+from pipeline.data.listing import child, entries
 from pipeline.data.result_tables import TABLES
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE
 from pipeline.support.output import written_files
 
-LABEL_FOLDERS = (
-    *("groundtruth", "ground_truth", "gt", "labels", "label"),
-    *("annotations", "annotation", "transcriptions"),
-)
 NOT_ACTIVITIES = (*LABEL_FOLDERS, "mlruns", "mlartifacts", "__pycache__")
 # These are passed over unless they hold signals.
 SIDE_FOLDERS = ("mapping", "splits")
 SIDE_TABLES = ("names", "metadata", "participants", "subjects")  # which a note names
 SIDE_FILES = ("mapping", "readme", "license", *SIDE_TABLES)
-SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 BREAKFAST_NAME = re.compile(r"P\d+_[a-z]+\d+_P\d+_([a-z]+)")
-LABEL_DEPTH = 3  # of the subfolders in a label folder
-
-
-@dataclass(frozen=True)
-class LabelFile:
-    path: Path
-    activity: str | None  # where its folder says so
 
 
 @dataclass
@@ -52,52 +47,9 @@ class Layout:
     problems: list[str] = field(default_factory=list)
 
 
-def entries(folder: Path) -> list[Path]:
-    """In name order, without the files that operating systems and editors leave behind."""
-    visible = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    return sorted(path for path in visible if path.name.lower() not in SYSTEM_FILES)
-
-
-def child(folder: Path, *names: str) -> Path | None:
-    """The entry with one of these names, in any letter case."""
-    wanted = [name.lower() for name in names]
-    return next((path for path in entries(folder) if path.name.lower() in wanted), None)
-
-
 def breakfast_activity(recording: str) -> str | None:
     match = BREAKFAST_NAME.fullmatch(recording)
     return match[1] if match else None
-
-
-def label_files_in(path: Path, activity: str | None = None, depth: int = 0) -> list[LabelFile]:
-    """One file, or the files of a label folder, which may have a subfolder per activity."""
-    if not path.is_dir():
-        return [LabelFile(path, activity and readable(activity))]
-    found = []
-    for entry in entries(path) if depth < LABEL_DEPTH else ():
-        if entry.is_dir():
-            found += label_files_in(entry, activity or entry.name, depth + 1)
-        elif entry.suffix.lower() not in (*VIDEO_SUFFIXES, ".pfsx"):  # ELAN's preferences
-            found += label_files_in(entry, activity) * (entry.stem.lower() != "readme")
-    return found
-
-
-def is_mapping(path: Path) -> bool:
-    """Whether a file among the labels is a mapping, unless a recording has its name."""
-    return path.stem.lower().startswith("mapping")
-
-
-def _mappings(root: Path, name: str, labels: Path | None) -> list[Path]:
-    """The nearest first. Those of single activities lie in subfolders."""
-    homes = [root, child(root, "mapping"), labels or child(root, *LABEL_FOLDERS)]
-    folders = [folder for folder in homes if folder and folder.is_dir()]
-    folders += [own for folder in folders[1:] for own in entries(folder) if own.is_dir()]
-    found = filter(None, (child(folder, name) for folder in folders))
-    return [path for path in found if path.parent != root or not holds_signals(path)]
-
-
-def find_mapping(root: Path, name: str) -> Path | None:
-    return next(iter(_mappings(root, name, None)), None)
 
 
 def _own_files(folder: Path, top: bool = False) -> list[Path]:
@@ -131,7 +83,8 @@ def _sort_entries(folder: Path, activity: str | None, layout: Layout) -> list[Pa
         elif path.is_dir() or path == layout.mapping:
             continue
         elif (stem in SIDE_FILES or is_mapping(path)) and not holds_signals(path):
-            layout.ignored += [path] * (stem in SIDE_TABLES)
+            if stem in SIDE_TABLES:
+                layout.ignored.append(path)
         elif path.suffix.lower() not in SUFFIXES or is_tracker_extra(path):
             layout.ignored.append(path)
         else:
@@ -158,9 +111,10 @@ def _by_name(paths: list[Path], layout: Layout) -> dict[str, Path]:
                     f"{twin} and {path} name the same recording; remove or rename one, "
                     "or move it to a folder called labels if it holds labels"
                 )
-    for name in [name for name in named if name.removesuffix("_filtered") in named.keys() - {name}]:
-        layout.ignored.append(named[name.removesuffix("_filtered")])
-        named[name.removesuffix("_filtered")] = named.pop(name)
+    for name in list(named):
+        if (plain := name.removesuffix("_filtered")) != name and plain in named:
+            layout.ignored.append(named[plain])
+            named[plain] = named.pop(name)
     return dict(sorted(named.items()))
 
 
@@ -187,7 +141,7 @@ def find_layout(root: Path, mapping: str, labels: str | None = None) -> Layout:
     if not root.is_dir():
         raise UserError(f"{root} is not a folder; give the folder that holds the recordings")
     elsewhere = Path(labels).resolve() if labels else None
-    mappings = _mappings(root, mapping, elsewhere)
+    mappings = find_mappings(root, mapping, elsewhere)
     layout = Layout(root, mapping=next(iter(mappings), None))
     features = child(root, "features")
     features = features if features and features.is_dir() else root

@@ -11,7 +11,7 @@ from pipeline.localization.snippets import snippet_frames
 from pipeline.segments import Floats, Ints
 
 # A row of video features covers many pictures, so boundaries are placed between rows too.
-TICKS = 16  # to a snippet
+PARTS = 16  # into which a snippet is divided
 SURROUNDINGS = 0.25  # of a detection's length, on each side
 PRESENCE_WEIGHT = 0.25
 PEAK_SHARE = 0.4  # of the highest score nearby, down to which a detection reaches
@@ -41,15 +41,15 @@ def contrast(curve: Floats, starts: Ints, stops: Ints) -> Floats:
 
 
 def _finer(scores: Floats, frames: int, stride: int) -> Floats:
-    """The scores at every tick."""
-    tick = stride / TICKS
+    """The scores at every part of every snippet."""
+    part = stride / PARTS
     centres = np.arange(frames)[snippet_frames(frames, stride)] + 0.5
-    return np.interp((np.arange(np.ceil(frames / tick)) + 0.5) * tick, centres, scores)
+    return np.interp((np.arange(np.ceil(frames / part)) + 0.5) * part, centres, scores)
 
 
 def _runs(marks: NDArray[np.bool_], detect: Detect) -> tuple[Ints, Ints]:
-    """The starts and the stops, in ticks."""
-    reach = int((detect.dilation or 0) * TICKS) // 2
+    """The starts and the stops, in parts of a snippet."""
+    reach = int((detect.dilation or 0) * PARTS) // 2
     marks = maximum_filter1d(marks, 2 * reach + 1)
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
     return edges[::2], edges[1::2]
@@ -58,7 +58,7 @@ def _runs(marks: NDArray[np.bool_], detect: Detect) -> tuple[Ints, Ints]:
 def _in_frames(
     starts: Ints, stops: Ints, confidences: Floats, frames: int, stride: int
 ) -> list[Detection]:
-    edges = np.minimum(np.array([starts, stops]) * stride / TICKS, frames)
+    edges = np.minimum(np.array([starts, stops]) * stride / PARTS, frames)
     return [Detection(*row) for row in np.column_stack([*edges, confidences]).tolist()]
 
 
@@ -77,7 +77,7 @@ def around_peaks(
 ) -> list[Detection]:
     """Runs around the peaks of one class's probability. Only what is nearby matters, so the rest
     of the recording may be of any length. `duration` is a usual action's, in snippets."""
-    curve, usual = _finer(scores, frames, stride), round(duration * TICKS)
+    curve, usual = _finer(scores, frames, stride), round(duration * PARTS)
     peaks = maximum_filter1d(curve, 2 * usual + 1, mode="nearest")
     marks = (curve > detect.threshold * PEAK_SHARE * peaks) & (peaks > detect.presence)
     starts, stops = _runs(marks, detect)

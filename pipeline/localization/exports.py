@@ -25,7 +25,7 @@ def unit_of(recordings: Sequence[RecordingFeatures]) -> str:
 
 
 def score_header(labels: list[str]) -> str:
-    return csv_text([], [["recording", "frame", "time", *labels]]).lstrip("\n")
+    return csv_text(["recording", "frame", "time", *labels], [])
 
 
 def score_rows(recording: RecordingFeatures, scores: Floats, stride: int) -> str:
@@ -33,7 +33,7 @@ def score_rows(recording: RecordingFeatures, scores: Floats, stride: int) -> str
     frames = np.arange(len(recording.features))[snippet_frames(len(recording.features), stride)]
     rows = np.column_stack([frames, recording.axis.seconds(frames).round(6), scores.T])
     # One format for all the numbers is several times as fast as the csv module.
-    name = csv_text([], [[recording.name]]).strip("\n").replace("%", "%%")
+    name = csv_text([recording.name], []).strip("\n").replace("%", "%%")
     line = f"{name},%d,%.15g{',%.4f' * len(scores)}\n"
     return (line * len(rows)) % tuple(rows.ravel().tolist())
 

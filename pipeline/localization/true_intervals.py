@@ -9,7 +9,8 @@ from pipeline.data.config import Data
 from pipeline.data.labels.formats.annotation import Choice
 from pipeline.data.labels.labelled import Vocabulary, read_mapping
 from pipeline.data.labels.pairing import closest, collect
-from pipeline.data.layout import child, entries, find_layout
+from pipeline.data.layout import find_layout
+from pipeline.data.listing import child, entries
 from pipeline.data.recording_names import resolve
 from pipeline.data.rows import limited_text
 from pipeline.localization.interval_files import (

@@ -47,4 +47,5 @@ def steps_with(examples: Examples, config: Config, activity: str) -> int:
 def every_name(names: Mapping[int, str], steps: int) -> list[str]:
     """Mended exports bring labels such as `step 2`, which an unnamed step must not merge with."""
     taken = set(names.values())
-    return [names.get(n, f"step {n}" + " (new)" * (f"step {n}" in taken)) for n in range(steps)]
+    unnamed = [f"step {n} (new)" if f"step {n}" in taken else f"step {n}" for n in range(steps)]
+    return [names.get(n, unnamed[n]) for n in range(steps)]

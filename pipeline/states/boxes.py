@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.data.layout import child
+from pipeline.data.listing import child
 from pipeline.data.recording_names import RECORDING_COLUMN, resolve
 from pipeline.data.rows import (
     Row,
@@ -79,11 +79,15 @@ def _read(
     path: Path, clips: list[str], owner: str | None, min_score: float | None
 ) -> dict[str, Detections]:
     """`owner` is the clip that all rows belong to, if the file is named after one."""
-    needed = ["frame or time"] + ["clip"] * (owner is None) + ["score"] * (min_score is not None)
+    needed = ["frame or time"]
+    if owner is None:
+        needed.append("clip")
+    if min_score is not None:
+        needed.append("score")
     by_clip: dict[str, list[Box]] = defaultdict(list)
     empty = 0
     with reading(path, CURE):
-        rows = read_rows(path, COLUMNS, tuple(needed), CURE)
+        rows = read_rows(path, COLUMNS, needed, CURE)
         names = resolve({owner or row["clip"] for row in rows.values()}, clips)
         for line, row in rows.items():
             if min_score is not None and number_in(row, "score", line) < min_score:

@@ -132,6 +132,6 @@ def from_text_cell(cell: str) -> str:
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
+    writer.writerow(map(as_text_cell, header))
     writer.writerows(map(as_text_cell, row) for row in rows)
     return text.getvalue()

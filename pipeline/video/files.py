@@ -1,11 +1,12 @@
 """Find the videos, label files and models that extraction reads, with no video library."""
 
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from pipeline.data.file_kinds import VIDEO_SUFFIXES
-from pipeline.data.layout import LABEL_FOLDERS, NOT_ACTIVITIES, child, entries
+from pipeline.data.labels.files import LABEL_FOLDERS, is_mapping
+from pipeline.data.layout import NOT_ACTIVITIES
+from pipeline.data.listing import child, entries, visible_files
 from pipeline.support.errors import UserError, reading
 from pipeline.support.files import PRIVATE, read_json, read_text
 from pipeline.video.config import Extract
@@ -61,14 +62,6 @@ def require_videos(root: Path) -> dict[str, Path]:
     )
 
 
-def _visible_files(path: Path) -> Iterator[Path]:
-    if path.is_dir():
-        for entry in entries(path):
-            yield from _visible_files(entry)
-    else:
-        yield path
-
-
 def find_label_files(root: Path) -> dict[str, Path]:
     """Label and mapping files, by the name that each takes in a data folder."""
     if not root.is_dir():
@@ -78,15 +71,15 @@ def find_label_files(root: Path) -> dict[str, Path]:
         prefix + path.relative_to(home).as_posix(): path
         for home, prefix in homes.items()
         for entry in entries(home)
-        if entry.stem.lower() in LABEL_FOLDERS or entry.name.lower().startswith("mapping")
-        for path in _visible_files(entry)
+        if entry.stem.lower() in LABEL_FOLDERS or is_mapping(entry)
+        for path in visible_files(entry)
         if not is_video(path)
     }
 
 
 def stamp(path: Path) -> list[tuple[str, int, int]]:
     """What changes when a file, or a file in a folder, is replaced; found without reading it."""
-    stats = ((file.name, file.stat()) for file in _visible_files(path) if file.exists())
+    stats = ((file.name, file.stat()) for file in visible_files(path) if file.exists())
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 

@@ -1,4 +1,4 @@
-"""StreamNetwork a video's frames, upright and in RGB, with their times."""
+"""Stream a video's frames, upright and in RGB, with their times."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -12,7 +12,8 @@ from filelock import FileLock
 from pipeline.data.catalogue.data_sets import CATALOGUE, DRIVE_FILE, Archive
 from pipeline.data.catalogue.hapt import convert_hapt
 from pipeline.data.file_kinds import SUFFIXES
-from pipeline.data.layout import LABEL_FOLDERS, entries
+from pipeline.data.labels.files import LABEL_FOLDERS
+from pipeline.data.listing import visible_files
 from pipeline.support.errors import UserError, first_line, reading
 from pipeline.support.files import scratch_in, whole
 
@@ -117,13 +118,9 @@ def _unpack(archive: Path, folder: Path) -> None:
                 tar.extractall(folder, filter="data")
 
 
-def _walk(folder: Path) -> list[Path]:
-    return [file for path in entries(folder) for file in (_walk(path) if path.is_dir() else [path])]
-
-
 def _arrange(unpacked: Path, root: Path, name: str) -> None:
     """Archives wrap their folders in others, so files are sorted by the folders they lie in."""
-    files = _walk(unpacked)
+    files = list(visible_files(unpacked))
     if any("fixed_order" in path.parts for path in files):  # Desktop Assembly has other variants
         files = [
             path

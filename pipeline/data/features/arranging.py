@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.data.config import Reading
-from pipeline.data.features.clock import Ticks, leading_clocks
+from pipeline.data.features.clock import Readings, leading_clocks
 from pipeline.data.features.column_names import SUBFRAME, is_named
 from pipeline.data.features.grouping import find_keys, split_recordings, widen
 from pipeline.data.features.patterns import stated_columns
@@ -71,16 +71,22 @@ def _signal(table: Table, roles: Roles, rows: Ints | slice, data: Reading) -> Si
     if not (columns if data.columns else features):
         raise UserError("has no column of features; give one row of numbers per frame")
 
-    if roles.ticks and (untimed := np.isnan(roles.ticks.values[rows])).any():
+    if roles.readings and (untimed := np.isnan(roles.readings.values[rows])).any():
         # A row with neither a time nor a value is a spacer.
         empty = np.isnan([own.values[rows].astype(float) for own in columns]).all(axis=0)
-        rows = np.arange(len(roles.ticks.values))[rows][~(untimed & empty)]
-    ticks, numbers = roles.ticks and roles.ticks.of(rows), _frame_numbers(table, roles, rows)
-    axis = numbers if numbers is not None else ticks.values if ticks else None
+        rows = np.arange(len(roles.readings.values))[rows][~(untimed & empty)]
+    readings, numbers = (
+        roles.readings and roles.readings.of(rows),
+        _frame_numbers(table, roles, rows),
+    )
+    axis = numbers if numbers is not None else readings.values if readings else None
     sample_of_row = None
     if (keys := find_keys(table, roles, rows, axis)) and axis is not None:
         columns, firsts = widen(features, keys, rows, axis)
-        ticks, numbers = ticks and ticks.of(firsts), None if numbers is None else numbers[firsts]
+        readings, numbers = (
+            readings and readings.of(firsts),
+            None if numbers is None else numbers[firsts],
+        )
         sample_of_row, rows = np.unique(axis, return_inverse=True)[1], slice(None)
 
     values = np.stack([column.values[rows] for column in columns], axis=1)
@@ -88,14 +94,14 @@ def _signal(table: Table, roles: Roles, rows: Ints | slice, data: Reading) -> Si
         left_out = {name and f"column {name}": why for name, why in left_out.items()}
     signal = Signal(values, values.shape, left_out=left_out, fps=table.fps, named=table.named)
     signal.sample_of_row = sample_of_row
-    if by_name or ticks:
+    if by_name or readings:
         signal.time_axis = 0
     if by_name:
         signal.header = [column.name for column in columns]
         signal.headings = [column.heading for column in columns]
         signal.file_columns = [] if keys else [column.name for column in table.columns]
         signal = drop_unsure_points(signal, data.min_confidence, table.tracked)
-    return _timed(signal, ticks, numbers, table.frames) if len(values) > 1 else signal
+    return _timed(signal, readings, numbers, table.frames) if len(values) > 1 else signal
 
 
 def _moved(signal: Signal, values: Floats, samples: Ints) -> Signal:
@@ -105,20 +111,24 @@ def _moved(signal: Signal, values: Floats, samples: Ints) -> Signal:
     return replace(signal, array=values, shape=values.shape, sample_of_row=moved)
 
 
-def _timed(signal: Signal, ticks: Ticks | None, numbers: Floats | None, frames: int) -> Signal:
+def _timed(
+    signal: Signal, readings: Readings | None, numbers: Floats | None, frames: int
+) -> Signal:
     if numbers is not None and (distinct := len(np.unique(numbers))) < len(numbers):
         repeats = np.count_nonzero(np.diff(numbers) == 0)
-        if repeats > len(numbers) / 5 and not (ticks and len(np.unique(ticks.values)) > distinct):
+        if repeats > len(numbers) / 5 and not (
+            readings and len(np.unique(readings.values)) > distinct
+        ):
             raise UserError(
                 "has several rows for one frame number, and no column that tells them apart; "
                 "save one row per frame (in SLEAP, track the animals first), or set data.time=none"
             )
         if distinct < 0.8 * len(numbers):  # a slower camera's frames, or a counter that wraps
             numbers = None
-    if not (clock := ticks or (None if numbers is None else Ticks(numbers))):
+    if not (clock := readings or (None if numbers is None else Readings(numbers))):
         return signal
     if not (ordered := in_order(clock)):
-        if not ticks:
+        if not readings:
             return signal
         raise UserError(
             "the time starts again, as if there were several recordings; name the column that "
@@ -128,12 +138,12 @@ def _timed(signal: Signal, ticks: Ticks | None, numbers: Floats | None, frames: 
     if (np.diff(rows) != 1).any():
         signal = _moved(signal, signal.stored()[rows], np.argsort(rows))
         signal.notes = [*signal.notes, "put rows in order of time"]
-    if not ticks:
+    if not readings:
         return _with_lost_frames(signal, clock.values, frames)
     if numbers is not None and (np.diff(numbers[rows]) > 0).all():
-        signal.numbers = time_axis(Ticks(numbers[rows]))
+        signal.numbers = time_axis(Readings(numbers[rows]))
     axis = time_axis(clock)
-    return replace(signal, clock=axis) if ticks.unit else replace(signal, ticks=axis)
+    return replace(signal, clock=axis) if readings.unit else replace(signal, unitless=axis)
 
 
 def _with_lost_frames(signal: Signal, numbers: Floats, frames: int) -> Signal:
@@ -147,7 +157,7 @@ def _with_lost_frames(signal: Signal, numbers: Floats, frames: int) -> Signal:
     total = max(int(samples[-1]) + 1, frames // step)
     # Evenly thinned frames whose step was rounded, or long pauses, stay as they are.
     if total > (MOST_LOST + 1) * len(numbers) or np.median(steps) > step:
-        return replace(signal, numbers=time_axis(Ticks(numbers)))
+        return replace(signal, numbers=time_axis(Readings(numbers)))
     if total != len(numbers) or not steps.all():
         check_shape((total, signal.shape[1]))
         values = np.full((total, signal.shape[1]), np.nan)

@@ -36,7 +36,7 @@ SERIAL_DAYS = (25569, 719529)  # the numbers that spreadsheets and MATLAB give t
 
 
 @dataclass(frozen=True)
-class Ticks:
+class Readings:
     """A clock's readings. They are counted from `base`, so that a large one keeps its digits."""
 
     values: Floats
@@ -80,9 +80,9 @@ def stated_unit(column: Column) -> float | None:
     return None
 
 
-def first_unread(column: Column, ticks: Ticks) -> str | None:
+def first_unread(column: Column, readings: Readings) -> str | None:
     """The first cell that is filled and yet no time, as that of a row of totals."""
-    cells = column.values[np.isnan(ticks.values)] if column.values.dtype.kind == "O" else ()
+    cells = column.values[np.isnan(readings.values)] if column.values.dtype.kind == "O" else ()
     return next((cell for cell in cells if isinstance(cell, str)), None)
 
 
@@ -101,21 +101,22 @@ def _from_text(values: NDArray[Any]) -> NDArray[Any] | None:
         return None
     text = text.reindex(range(len(values)))
     if TIME_OF_DAY.fullmatch(first):
-        return pd.to_timedelta("00:" * (first.count(":") < 2) + text, errors="coerce").to_numpy()
+        hours = "00:" if first.count(":") < 2 else ""
+        return pd.to_timedelta(hours + text, errors="coerce").to_numpy()
     if re.match(r"\d{4}-", first):
-        readings = [pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")]
+        parsed = [pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")]
     else:
         with warnings.catch_warnings(action="ignore"):  # of the order that does not fit
-            readings = [
+            parsed = [
                 pd.to_datetime(text, dayfirst=dayfirst, utc=True, errors="coerce")
                 for dayfirst in (True, False)
             ]
     # Day and month the wrong way round give dates that do not exist, or leaps of a month.
-    best = min(readings, key=lambda dates: (dates.isna().sum(), dates.max() - dates.min()))
+    best = min(parsed, key=lambda dates: (dates.isna().sum(), dates.max() - dates.min()))
     return best.dt.tz_convert(None).to_numpy()
 
 
-def read_ticks(column: Column) -> Ticks | None:
+def read_clock(column: Column) -> Readings | None:
     """None for a column that holds neither numbers, dates nor times of day."""
     values = column.values if column.values.dtype.kind in "biufmM" else _from_text(column.values)
     if values is None or not (known := np.isfinite(values)).any():
@@ -124,7 +125,7 @@ def read_ticks(column: Column) -> Ticks | None:
     if values.dtype.kind in "mM":
         second = np.timedelta64(1, "s")
         base = (first - np.datetime64(0, "s") if values.dtype.kind == "M" else first) / second
-        return Ticks((values - first) / second, float(base), 1, abs(base) >= 3600)
+        return Readings((values - first) / second, float(base), 1, abs(base) >= 3600)
     wide = values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
     counted = np.where(known, wide - wide[known.argmax()], np.nan)
     unit, base = stated_unit(column), float(first)
@@ -133,14 +134,14 @@ def read_ticks(column: Column) -> Ticks | None:
         # A count since power-on can pass for a Unix time in another unit, but not by its steps.
         likely = unit or step * candidate < UNIX_UNITS[candidate] or step * candidate % 3600 == 0
         if likely and UNIX_SECONDS[0] < base * candidate < UNIX_SECONDS[1]:
-            return Ticks(counted, base, candidate, True)
+            return Readings(counted, base, candidate, True)
     # Dates as a number of days. Taken for seconds, their steps would mean over 25 kHz.
     for zero in SERIAL_DAYS if unit == DAY or (not unit and 0 < step < 4e-5) else ():
         if UNIX_SECONDS[0] < (base - zero) * DAY < UNIX_SECONDS[1]:
-            return Ticks(counted, base - zero, DAY, True)
+            return Readings(counted, base - zero, DAY, True)
     if not unit and 0 < step < 1:  # no clock in ms or finer has such steps
         unit = 1
-    return Ticks(counted, base, unit)
+    return Readings(counted, base, unit)
 
 
 def usual_step(values: Floats) -> float:

@@ -52,8 +52,8 @@ def _changes(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _axis(table: Table, roles: Roles) -> Floats | None:
     """What tells one frame from the next: the time, or else the frame numbers."""
-    if roles.ticks:
-        return roles.ticks.values
+    if roles.readings:
+        return roles.readings.values
     return None if roles.frame is None else table.columns[roles.frame].values.astype(np.float64)
 
 

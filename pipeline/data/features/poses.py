@@ -68,7 +68,7 @@ def drop_unsure_points(signal: Signal, threshold: float, tracked: bool) -> Signa
         quality = tracked and QUALITY.fullmatch(name)
         if CONFIDENCE.fullmatch(words(name)) or (quality and quality["part"] in points):
             left_out[name] = "a tracker's confidence"
-    notes = [f"made gaps of points below data.min_confidence={threshold:g}"] * bool(unsure)
+    notes = [f"made gaps of points below data.min_confidence={threshold:g}"] if unsure else []
     return replace(signal, array=values, left_out=left_out, tracked=tracked, notes=notes)
 
 

@@ -52,6 +52,7 @@ class Preparer:
         """The signals' time axes are known. `leaks` names the columns that repeat the labels."""
         self._data, self._expected = data, expected
         self._per_column = window_width(data.window)
+        self._settling = expected is None  # the first recording adds to the plan
         rates = [rate for signal in signals if (rate := _stated_rate(signal))]
         # data.fps corrects the files' rate, unless they differ and it says where they should meet.
         self._own_rates = bool(rates) and _differ(min(rates), max(rates))
@@ -72,7 +73,6 @@ class Preparer:
             data.pose == "auto" and tracked and names and poses.is_flat_pose(names)
         ):
             self._plan["egocentric"] = True
-        self._first = True
 
     @property
     def columns(self) -> Columns:
@@ -86,7 +86,7 @@ class Preparer:
         stated, given = _stated_rate(signal), self._data.fps
         rate = stated if stated and self._own_rates else given or stated
         if not rate:
-            if signal.ticks:
+            if signal.unitless:
                 notes.append("the time has no unit; set data.time_unit or data.fps for seconds")
             return None
         if stated and _differ(stated, rate):
@@ -94,8 +94,8 @@ class Preparer:
         if signal.clock:
             agrees = abs(signal.clock.fps / rate - 1) < 1e-3
             return signal.clock if agrees else signal.clock.at_rate(rate)
-        counted = signal.ticks or signal.numbers
-        if counted and (signal.ticks or counted.times[0] == 1):  # which say nothing of second 0
+        counted = signal.unitless or signal.numbers
+        if counted and (signal.unitless or counted.times[0] == 1):  # which say nothing of second 0
             counted = counted.from_zero()
         return counted.at_rate(rate) if counted else TimeAxis(rate)
 
@@ -111,9 +111,8 @@ class Preparer:
             absent = np.isfinite(frames).sum(axis=0) == 0
             gaps = cleaning.fill_gaps(frames)
             frames = poses.egocentric(frames, self._selection.names or [], absent)
-        elif not self._expected and self._first and (offsets := cleaning.find_offsets(frames)):
+        elif self._settling and (offsets := cleaning.find_offsets(frames)):
             self._plan["offsets"] = offsets
-        self._first = False
         if "offsets" in self._plan:
             frames = frames - np.array(self._plan["offsets"])
         features = cleaning.narrowed(frames)
@@ -145,6 +144,7 @@ class Preparer:
             notes.append(f"resampled from {clock.fps:.3g} to {common:.3g} a second")
         if self._data.window:
             features = window_statistics(features, self._data.window, self._data.hop)
+        self._settling = False
         sampling = Sampling(
             signal.samples,
             step * self._data.samples_a_frame,

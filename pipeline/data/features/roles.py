@@ -1,6 +1,5 @@
 """Decide what each column of a table is. A name suggests a role; the values must bear it out."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,10 +9,9 @@ from numpy.typing import NDArray
 from pipeline.data.config import TIME_UNITS, Reading
 from pipeline.data.features.clock import (
     UNIX_SECONDS,
-    Ticks,
-    first_unread,
+    Readings,
     is_clock,
-    read_ticks,
+    read_clock,
     runs_one_way,
     stated_unit,
 )
@@ -24,19 +22,15 @@ from pipeline.data.features.column_names import (
     LABEL,
     OTHER_ID,
     PART,
-    PLAIN_TIME,
     QUANTITY,
     RECORDING,
-    SOME_TIME,
     STRETCH,
     SUBFRAME,
     TIME_PART,
-    find_column,
     is_named,
 )
-from pipeline.data.features.headings import words
 from pipeline.data.features.table import Column, Table
-from pipeline.support.errors import UserError
+from pipeline.data.features.time_column import find_time
 
 
 @dataclass
@@ -44,7 +38,7 @@ class Roles:
     """Columns by position."""
 
     time: int | None = None
-    ticks: Ticks | None = None
+    readings: Readings | None = None
     frame: int | None = None  # frame numbers
     left_out: dict[int, str] = field(default_factory=dict)  # with the reason
 
@@ -84,60 +78,6 @@ def _counts_rows(column: Column) -> bool:
     # Numbers saved as 1.0, 2.0 were measured, unless they start again as only a counter does.
     counted = values.dtype.kind != "f" or bool(wraps.any() or np.isnan(values).any())
     return counted and not is_named(column, QUANTITY) and not column.unit
-
-
-def _time_rank(column: Column, leading: bool) -> int:
-    """How surely a name means the time: 2, 1, or 0 for not at all."""
-    if not column.numeric:
-        return 2 if not is_named(column, LABEL, RECORDING, STRETCH) else 0
-    if words(column.name) == "t":  # a capital T is often a temperature
-        timed = not column.unit or re.fullmatch(r"[mµμun]?s(ec)?|min|h", column.unit)
-        return int(bool(timed) and (column.name[0] == "t" or leading or bool(column.unit)))
-    return 2 if is_named(column, PLAIN_TIME) else int(is_named(column, SOME_TIME))
-
-
-def _clocks(table: Table, roles: Roles) -> dict[int, Ticks]:
-    """The columns that tell the time. All of them are left out."""
-    clocks = {}
-    for at, column in enumerate(table.columns):
-        rank = _time_rank(column, at == 0) if table.named or not column.numeric else 0
-        if not rank and column.numeric and column.values[0] > UNIX_SECONDS[0]:
-            # Without a name to go by, its huge readings give a clock away.
-            rank = int(is_clock(column.values) and not is_named(column, QUANTITY))
-        if not rank or not (ticks := read_ticks(column)):
-            roles.left_out |= {at: "an empty time"} if rank and column.numeric else {}
-            continue
-        if is_named(column, TIME_PART) and (np.diff(ticks.values) < 0).any():
-            continue  # such as the nanoseconds within each second
-        # Shuffled rows still have evenly spaced times.
-        if runs_one_way(ticks.values) or (rank == 2 and is_clock(np.unique(ticks.values))):
-            clocks[at] = ticks
-        elif rank == 2:
-            roles.left_out[at] = "a time that is constant or not in order"
-    clocks = {at: own for at, own in clocks.items() if table.columns[at].name != "T"} or clocks
-    roles.left_out |= dict.fromkeys(clocks, "another time")
-    return clocks
-
-
-def _find_time(table: Table, data: Reading, roles: Roles) -> None:
-    clocks = _clocks(table, roles)
-    if data.time and data.time.lower() != "none":
-        roles.time = find_column(table, data.time, "data.time")
-        if not (ticks := read_ticks(table.columns[roles.time])):
-            raise UserError(f"column {data.time} holds no times; set data.time to another or none")
-        roles.ticks = ticks
-    elif clocks and not data.time:
-        # A date beside a time of day, or seconds beside microseconds: the finer clock wins.
-        roles.time, roles.ticks = max(
-            clocks.items(), key=lambda item: (bool(item[1].unit), len(np.unique(item[1].values)))
-        )
-    if roles.time is not None and roles.ticks:
-        column = table.columns[roles.time]
-        if cell := first_unread(column, roles.ticks):
-            raise UserError(
-                f"has {cell!r} in the time column {column.name}; correct or remove its row"
-            )
-        roles.left_out[roles.time] = "the time"
 
 
 def _reason(column: Column, table: Table) -> str | None:
@@ -184,8 +124,9 @@ def _leading_counter(table: Table, roles: Roles) -> bool:
 
 
 def assign_roles(table: Table, data: Reading) -> Roles:
-    roles = Roles()
-    _find_time(table, data, roles)
+    time = find_time(table, data.time)
+    roles = Roles(time.chosen, time.readings, left_out=time.left_out)
+    untimed = (data.time or "").lower() == "none"
     for at, column in enumerate(table.columns):
         if at in roles.left_out:
             continue
@@ -193,21 +134,18 @@ def assign_roles(table: Table, data: Reading) -> Roles:
             roles.left_out[at] = "labels" if is_named(column, LABEL) else "text"
         elif table.named and (reason := _reason(column, table)):
             roles.left_out[at] = reason
-            if (
-                reason == "frame numbers"
-                and roles.frame is None
-                and (data.time or "").lower() != "none"
-            ):
+            if reason == "frame numbers" and roles.frame is None and not untimed:
                 roles.frame = at
     if _leading_counter(table, roles):
         roles.left_out[0] = "an index or time"
         if stated_unit(table.columns[0]) and not data.time:
-            roles.time, roles.ticks = 0, read_ticks(table.columns[0])
+            roles.time, roles.readings = 0, read_clock(table.columns[0])
     counts_frames = roles.time is not None and is_named(table.columns[roles.time], FRAME)
     if data.time_unit == "frames" or (counts_frames and data.time_unit == "auto"):
         roles.frame = roles.frame if roles.time is None else roles.time
-        roles.time = roles.ticks = None
-    elif roles.ticks and data.time_unit != "auto" and table.columns[roles.time or 0].numeric:
+        roles.time = roles.readings = None
+    elif roles.readings and data.time_unit != "auto" and table.columns[roles.time or 0].numeric:
         unit = TIME_UNITS[data.time_unit]
-        roles.ticks = replace(roles.ticks, unit=unit, dated=roles.ticks.base * unit > 9e8)
+        dated = roles.readings.base * unit > UNIX_SECONDS[0]
+        roles.readings = replace(roles.readings, unit=unit, dated=dated)
     return roles

@@ -33,7 +33,7 @@ class Signal:
     part: str = ""  # its id, in a table of many recordings
     fps: float | None = None  # where the file states it apart from a clock
     clock: TimeAxis | None = None  # in seconds
-    ticks: TimeAxis | None = None  # in the unknown unit of a time column
+    unitless: TimeAxis | None = None  # in the unknown unit of a time column
     numbers: TimeAxis | None = None  # in frame numbers
     rows: int = 0  # in the file, where lost frames were put back
     present: TimeAxis | None = None  # then, the sample of each of these rows

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.data.features.clock import DAY, Ticks, runs_one_way, usual_step
+from pipeline.data.features.clock import DAY, Readings, runs_one_way, usual_step
 from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats, Ints
 from pipeline.support.errors import UserError
@@ -12,9 +12,9 @@ from pipeline.support.errors import UserError
 LONGEST_WAIT = 1  # seconds between packets; a longer one is a pause
 
 
-def _mended(ticks: Ticks) -> Floats:
+def _mended(readings: Readings) -> Floats:
     """Oldest first or last, with counters unwrapped and lost or wild readings interpolated."""
-    values, usual = ticks.values.copy(), usual_step(ticks.values)
+    values, usual = readings.values.copy(), usual_step(readings.values)
     leaps = np.abs(np.diff(values)) > 1000 * usual
     values[1:-1][leaps[1:] & leaps[:-1] & (np.abs(values[2:] - values[:-2]) < 10 * usual)] = np.nan
     known = np.flatnonzero(np.isfinite(values))
@@ -22,8 +22,10 @@ def _mended(ticks: Ticks) -> Floats:
     direction = 1 if np.sum(steps > 0) >= np.sum(steps < 0) else -1
     # For each period after which a clock may wrap, how far the step there may be from it.
     slack: dict[float, float] = {2**16: 3 * usual, 2**24: 3 * usual, 2**32: 1000 * usual}
-    if ticks.unit and ticks.base * ticks.unit < DAY:  # the time of day, perhaps past midnight
-        slack[DAY / ticks.unit] = 3600 / ticks.unit
+    if (
+        readings.unit and readings.base * readings.unit < DAY
+    ):  # the time of day, perhaps past midnight
+        slack[DAY / readings.unit] = 3600 / readings.unit
     for period in slack if runs_one_way(values) else ():
         wraps = np.abs(direction * steps + period) < min(slack[period], period / 4)
         values[known[1:]] += direction * period * np.cumsum(wraps)
@@ -32,9 +34,9 @@ def _mended(ticks: Ticks) -> Floats:
     return np.interp(rows, known, values[known]) + direction * usual * beyond
 
 
-def in_order(ticks: Ticks) -> tuple[Ticks, Ints] | None:
+def in_order(readings: Readings) -> tuple[Readings, Ints] | None:
     """The readings from oldest to newest, and the row of each. None if the clock starts again."""
-    values = _mended(ticks)
+    values = _mended(readings)
     rows = np.arange(len(values))
     if np.sum(np.diff(values) < 0) > np.sum(np.diff(values) > 0):
         rows = rows[::-1]
@@ -46,7 +48,7 @@ def in_order(ticks: Ticks) -> tuple[Ticks, Ints] | None:
     )
     if after - before > 5 and (steps < -5 * usual).any() and runs_one_way(values):
         return None
-    return replace(ticks, values=values[rows]), rows
+    return replace(readings, values=values[rows]), rows
 
 
 def _usual_rate(steps: Floats) -> float:
@@ -73,16 +75,16 @@ def _by_packet(times: Floats) -> Floats:
     return np.maximum.accumulate(np.where(np.append(True, apart), times, 0))
 
 
-def time_axis(ticks: Ticks) -> TimeAxis:
+def time_axis(readings: Readings) -> TimeAxis:
     """From readings in order. It counts in the clock's own unit where that is not known."""
-    unit = ticks.unit or 1
-    times = (ticks.values - ticks.values[0]) * unit
+    unit = readings.unit or 1
+    times = (readings.values - readings.values[0]) * unit
     if times[-1] == 0:
         raise UserError("the time never changes; name another column with data.time, or none")
-    times = _by_packet(times) if ticks.unit else times
-    fps, start = _usual_rate(np.diff(times)), (ticks.base + ticks.values[0]) * unit
+    times = _by_packet(times) if readings.unit else times
+    fps, start = _usual_rate(np.diff(times)), (readings.base + readings.values[0]) * unit
     # Rows that share a reading of a coarse clock follow one another.
     times = np.maximum.accumulate(times + (np.arange(len(times)) - times.searchsorted(times)) / fps)
-    if ticks.dated:
+    if readings.dated:
         return TimeAxis.from_times(times, fps, float(start))
     return TimeAxis.from_times(times + start, fps)

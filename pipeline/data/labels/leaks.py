@@ -55,4 +55,6 @@ def find_leaks(steady: Steady, truth: Mapping[str, Segments]) -> list[str]:
             label = int(shares[1].argmax())
             if shares[1, label] > AGREEMENT * shares[:, label].sum():
                 indicators[name] = label
-    return sorted(leaks + list(indicators) * (len(set(indicators.values())) > 1))
+    if len(set(indicators.values())) > 1:  # a single one may be a real switch
+        leaks += indicators
+    return sorted(leaks)

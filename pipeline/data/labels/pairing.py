@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.data.file_kinds import readable
+from pipeline.data.labels.files import LabelFile
 from pipeline.data.labels.formats.annotation import Annotation, Choice
 from pipeline.data.labels.formats.registry import read_annotations, recording_name
-from pipeline.data.layout import LabelFile
 from pipeline.data.recording_names import resolve
 from pipeline.support.errors import UserError, some
 

@@ -6,21 +6,20 @@ from pathlib import Path
 
 from pipeline.data.config import Data
 from pipeline.data.features.sampling import Sampling
+from pipeline.data.labels.files import (
+    LABEL_FOLDERS,
+    LabelFile,
+    find_mappings,
+    is_mapping,
+    label_files_in,
+)
 from pipeline.data.labels.fitting import CURE, check_length, paint
 from pipeline.data.labels.formats.annotation import Choice
 from pipeline.data.labels.labelled import Labelled, Vocabulary, read_mapping
 from pipeline.data.labels.pairing import Found, closest, collect, pair
 from pipeline.data.labels.scales import place
-from pipeline.data.layout import (
-    LABEL_FOLDERS,
-    LabelFile,
-    breakfast_activity,
-    child,
-    find_layout,
-    find_mapping,
-    is_mapping,
-    label_files_in,
-)
+from pipeline.data.layout import Layout, breakfast_activity, find_layout
+from pipeline.data.listing import child
 from pipeline.data.result_tables import NOT_SEGMENTS
 from pipeline.data.time_axis import TimeAxis, Times, run_times
 from pipeline.segments import Segments
@@ -53,22 +52,19 @@ def _truth(path: Path, data: Data) -> tuple[list[LabelFile], Path | None, dict[s
     if not path.is_dir():
         return _files(path), None, {}
     path = path.resolve()
-    is_label_folder = path.name.lower() in LABEL_FOLDERS
-    if (
-        not is_label_folder
-        and not (layout := find_layout(path, data.mapping, data.labels)).label_files
-    ):
-        return _files(path), find_mapping(path, data.mapping), {}
-    if is_label_folder:
+    if path.name.lower() in LABEL_FOLDERS:
         layout = find_layout(path.parent, data.mapping)
-    # Beside a label folder there may be anything; only features/ is known to hold recordings.
-    trusted = child(layout.root, "features") or not is_label_folder
-    activities = {name: a for a, files in layout.recordings.items() for name in files if trusted}
-    return (
-        _files(path) if is_label_folder else layout.label_files,
-        layout.mapping,
-        activities,
-    )
+        # Beside a label folder there may be anything; only features/ is known to hold recordings.
+        activities = _activities(layout) if child(path.parent, "features") else {}
+        return _files(path), layout.mapping, activities
+    layout = find_layout(path, data.mapping, data.labels)
+    if layout.label_files:
+        return layout.label_files, layout.mapping, _activities(layout)
+    return _files(path), next(iter(find_mappings(path, data.mapping)), None), {}
+
+
+def _activities(layout: Layout) -> dict[str, str]:
+    return {name: activity for activity, files in layout.recordings.items() for name in files}
 
 
 def _times(predicted: Path) -> dict[str, Times]:

@@ -118,5 +118,5 @@ def describe(protocol: Evaluate, held_out: bool = False, unmatched: bool = False
     if held_out and not unmatched and protocol.matching != "recording":
         matching += ", on the training set"
     background = "is left out" if protocol.background == "ignore" else "is scored as a label"
-    scope = "; only test recordings, kept out of training, are scored" * held_out
+    scope = "; only test recordings, kept out of training, are scored" if held_out else ""
     return f"{matching}; background {background}{scope}."

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pipeline.segmentation.methods.method import one_hot, relative_times, time_order
+from pipeline.segmentation.methods.method import best_of, one_hot, relative_times, time_order
+from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats, Ints
 from pipeline.support.threads import one_thread
 
 SAMPLE_FRAMES = 50_000
+ELSEWHERE = -10.0  # the log-score of a step outside its own cluster
 
 
 def kmeans_centres(points: Floats, count: int, seed: int, restarts: int = 10) -> Floats:
@@ -31,6 +33,11 @@ def thinned(sequences: Iterable[Floats], frames: int) -> Floats:
 def steps_by_time(assigned: Sequence[Ints], steps: int) -> Ints:
     """The steps in time order, from the step of each frame of each recording."""
     return time_order(relative_times(map(len, assigned)), one_hot(np.concatenate(assigned), steps))
+
+
+def hard_scores(assigned: Ints, steps: int) -> FrameScores:
+    """For a method that gives each frame a step, and no degree of belief."""
+    return best_of(np.where(assigned[:, None] == np.arange(steps), 0, ELSEWHERE))
 
 
 def standardised(features: Floats) -> Floats:

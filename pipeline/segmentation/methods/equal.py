@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.segmentation.methods.clustering import hard_scores
 from pipeline.segmentation.methods.declaration import Method
 from pipeline.segmentation.methods.method import (
     EpochHook,
@@ -11,14 +12,10 @@ from pipeline.segmentation.methods.method import (
     Scorer,
     Settings,
     Weights,
-    best_of,
     flat_hierarchy,
 )
-from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats, equal_split
 from pipeline.support.parameters import Parameters
-
-ELSEWHERE = -10.0  # the log-score of a step outside its own part
 
 
 def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: EpochHook) -> Fit:
@@ -27,12 +24,7 @@ def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: E
 
 def scorer(weights: Weights, device: str) -> Scorer:
     steps = int(weights["steps"][0])
-
-    def score(features: Floats) -> FrameScores:
-        parts = equal_split(len(features), steps).to_frames()
-        return best_of(np.where(parts[:, None] == np.arange(steps), 0, ELSEWHERE))
-
-    return score
+    return lambda features: hard_scores(equal_split(len(features), steps).to_frames(), steps)
 
 
 METHOD = Method(fit, scorer, decoder="argmax", seeded=False)

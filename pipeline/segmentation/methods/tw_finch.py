@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from pipeline.segmentation.methods.clustering import hard_scores
 from pipeline.segmentation.methods.declaration import Method
 from pipeline.segmentation.methods.method import (
     EpochHook,
@@ -14,14 +15,11 @@ from pipeline.segmentation.methods.method import (
     Scorer,
     Settings,
     Weights,
-    best_of,
     flat_hierarchy,
 )
-from pipeline.segmentation.scores import FrameScores
 from pipeline.segments import Floats, Ints
 from pipeline.support.parameters import Parameters
 
-ELSEWHERE = -10.0  # the log-score of a step outside its own cluster
 BLOCK = 2**22  # distances held at a time
 ALONE = (
     "TW-FINCH segments each recording by itself, so a step's number says only how early it comes. "
@@ -80,12 +78,7 @@ def fit(sequences: Sequence[Floats], settings: Settings[Parameters], on_epoch: E
 
 def scorer(weights: Weights, device: str) -> Scorer:
     steps = int(weights["steps"][0])
-
-    def score(features: Floats) -> FrameScores:
-        clusters = cluster(features, steps)
-        return best_of(np.where(clusters[:, None] == np.arange(steps), 0, ELSEWHERE))
-
-    return score
+    return lambda features: hard_scores(cluster(features, steps), steps)
 
 
 METHOD = Method(fit, scorer, decoder="argmax", seeded=False)

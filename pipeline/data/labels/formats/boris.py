@@ -58,7 +58,8 @@ def _tabular(table: LabelTable, labels: list[str]) -> list[Span]:
             begun[label] = time
         else:
             spans.append((begun.pop(label), time, label))
-    for label, time in begun.items():
+    if begun:
+        label, time = next(iter(begun.items()))
         raise UserError(f"{label!r} has an unpaired START at {time:g} s; mend it in BORIS")
     return spans
 
@@ -80,7 +81,8 @@ def read(table: LabelTable, choice: Choice) -> list[Annotation]:
         # BORIS adds the observation's offset to the time of the media.
         offset = read_time(rows.cells("offset")[0] or _above(rows, "time offset")) or 0
         media = {re.sub(r"^player #\d+:\s*", "", path, flags=re.I) for path in rows.cells("media")}
-        names = observation or _above(rows, "observation id"), media.pop() * (not media)
+        filmed = media.pop() if len(media) == 1 else ""
+        names = observation or _above(rows, "observation id"), filmed
         annotations.append(
             Annotation(
                 sorted((start - offset, stop - offset, label) for start, stop, label in spans),

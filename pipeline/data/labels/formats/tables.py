@@ -14,8 +14,6 @@ COLUMNS = {  # the plainest names, for the tables of other commands
     "start_seconds": ("starts", "startseconds"),
     "stop_seconds": ("stops", "stopseconds", "ends", "endseconds"),
     "label": ROLES["label"][:7],
-    "recording": ("recording", "observationid"),
-    "activity": ("activity",),
 }
 
 
