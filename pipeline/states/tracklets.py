@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats, Ints
 from pipeline.states.boxes import Detections
 from pipeline.states.config import Cutting
@@ -30,11 +31,12 @@ class Tracklets:
         self.video, self._file = video, detections.file
         with open_stream(video) as stream:
             fps = nominal_fps(stream)
+        axis = TimeAxis.from_times(np.array([frame.time for frame in read_frames(video)]), fps)
         positions, corners, self._lines = map(np.array, zip(*sorted(detections.boxes), strict=True))
         if detections.in_fractions:
             height, width = next(read_frames(video)).image.shape[:2]
             corners = corners * [width, height, width, height]
-        frames = positions * fps if detections.in_seconds else positions
+        frames = axis.frames(positions) if detections.in_seconds else positions
         self.frames: Ints = frames.round().clip(-1, 2**31).astype(np.int64)
         self.corners: Floats = corners  # in pixels, sorted by frame
         if np.unique(self.frames, return_counts=True)[1].max() > MAX_BOXES:
@@ -44,7 +46,7 @@ class Tracklets:
             )
         longest = max(1, round(cutting.lengths[1] * fps))
         self._rows, spans = link_boxes(self.frames, corners, longest, cutting.link_overlap)
-        self.spans = spans / fps
+        self.spans = axis.seconds(spans)
         self.middle_boxes = corners[[rows[len(rows) // 2] for rows in self._rows]]
 
     def _fault(self, row: int, text: str) -> UserError:

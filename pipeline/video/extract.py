@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from pipeline.video.features import Extractor, Timing
 
 PAUSE = 20  # between two writes of the index, in multiples of the time that the last one took
-MAX_DRIFT = 0.5  # seconds
 _loading = Lock()  # the jobs of one GPU are threads, which share its networks
 
 
@@ -105,14 +104,6 @@ def _explain_weights(settings: Extract) -> None:
         note("the public I3D flow weights were trained on TV-L1; extract.flow=tvl1 is nearer")
 
 
-def _note_drift(video: Path, seconds: float) -> None:
-    if seconds > MAX_DRIFT:
-        note(
-            f"{video} has a variable frame rate, so times in seconds are up to {seconds:.1f} s "
-            "off; set extract.fps for evenly spaced rows"
-        )
-
-
 def _publish(output: OutputFolder, index: Extraction, jobs: list[ExtractionJob]) -> None:
     files: dict[str, Content] = {
         name: job.folder / own
@@ -134,8 +125,9 @@ def _run(
             errors.append(result)
             remove(job.folder)
             continue
-        _note_drift(job.video, result.drift)
-        index.recordings[job.name] = Source(result.frames, result.fps, str(job.video), job.key)
+        uneven = result.axis.to_json() if len(result.axis.starts) > 1 else None
+        source = Source(result.frames, result.axis.fps, str(job.video), job.key, uneven)
+        index.recordings[job.name] = source
         finished.append(job)
         if (started := time.monotonic()) > due:
             _publish(output, index, finished)

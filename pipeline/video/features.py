@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import torch
 
+from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats
 from pipeline.support.console import track
 from pipeline.support.errors import UserError
@@ -115,8 +116,11 @@ class Motion:
 @dataclass(frozen=True)
 class Timing:
     frames: int
-    fps: float  # rows a second
-    drift: float  # seconds by which row / fps can miss a row's true time
+    axis: TimeAxis  # of the rows
+
+    @property
+    def fps(self) -> float:
+        return self.axis.fps
 
 
 def _save(file: Path, tracks: list[Track], times: Times) -> None:
@@ -175,5 +179,4 @@ class Extractor:
         _save(folder / "features.npy", tracks, times)
         if magnitudes.columns:
             np.save(folder / "motion.npy", magnitudes.at(times)[:, 0])
-        drift = np.abs(times - np.arange(len(times)) / fps).max()
-        return Timing(len(frame_times), fps, float(drift))
+        return Timing(len(frame_times), TimeAxis.from_times(times, fps))

@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from video_samples import encode, sliding
 
 from benchmarks.states_scene import FPS, HEIGHT, WIDTH, score, write_scene
-from pipeline.states.boxes import find_boxes
+from pipeline.states.boxes import Box, Detections, find_boxes
+from pipeline.states.config import Cutting
 from pipeline.states.linking import link_boxes, overlaps
+from pipeline.states.tracklets import Tracklets
 from pipeline.support.errors import UserError
 
 SMALL = ("-S", "extract.backbone=resnet18", "-S", "extract.size=64", "-S", "run.jobs=1")
@@ -122,3 +125,13 @@ def test_videos_without_boxes_and_extracted_folders_are_sequences_in_seconds(hvq
     assert Path("a/tracklets.csv").read_text() == Path("b/tracklets.csv").read_text()
     frames = json.loads(Path("data/extraction.json").read_text())["recordings"]["pour11"]["frames"]
     assert pd.read_csv("a/tracklets.csv").stop.iloc[-1] == frames / FPS
+
+
+def test_tracklets_have_their_true_times_at_a_variable_frame_rate():
+    times = [*range(0, 1000, 20), *range(1000, 3001, 100)]
+    video = encode(Path("a.mp4"), sliding(len(times)), times=times)
+    for position, in_seconds in ((60, False), (2.0, True)):
+        found = Detections(Path(), [Box(position, (0, 0, 9, 9), 1)], in_seconds, False)
+        tracklets = Tracklets(video, found, Cutting(chunk_seconds=1, tracklet_seconds=1))
+        assert tracklets.frames.tolist() == [60]
+        assert tracklets.spans[0] == pytest.approx([2, 2.1], abs=0.03)

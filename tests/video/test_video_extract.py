@@ -106,16 +106,18 @@ def test_a_wrong_command_loses_nothing(hvq, tmp_path, arguments, words):
     assert contents(tmp_path / "data") == before
 
 
-def test_a_variable_rate_keeps_its_frames_or_is_evened_out(hvq, tmp_path):
+def test_a_variable_rate_keeps_its_frames_and_their_times_or_is_evened_out(hvq, tmp_path):
     times = [*range(0, 1000, 20), *range(1000, 3001, 100)]
     image = texture()
     encode(tmp_path / "v/a.mp4", [np.roll(image, t // 20, 1) for t in times], times=times)
-    assert "variable frame rate" in hvq("extract", "v", "--out", "all", *MOTION).stderr
+    hvq("extract", "v", "--out", "all", *MOTION)
+    (tmp_path / "all/labels.csv").write_text("recording,start_s,stop_s,label\na,0,1,fast\n")
+    (read,) = json.loads(hvq("check", "all", "--json", "-Sdata.steps=2").stdout)["recordings"]
+    assert read["labels"] == [[0, 50, "fast"]]  # at the mean rate, a second has 23 frames
     motion = np.load(tmp_path / "all/motion/a.npy")
     assert motion == pytest.approx(np.full(len(times), 50 / 96), rel=0.15)  # the speed is constant
 
-    even = hvq("extract", "v", "--out", "even", *MOTION, "-S", "extract.fps=10")
-    assert "variable frame rate" not in even.stderr
+    hvq("extract", "v", "--out", "even", *MOTION, "-S", "extract.fps=10")
     assert len(np.load(tmp_path / "even/features/a.npy")) == 30
 
 

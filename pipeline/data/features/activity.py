@@ -40,7 +40,7 @@ def _parse(
     except UserError as error:
         return error
     if source:
-        signals = [replace(signals[0], time_axis=0, fps=source.fps, video_frames=source.frames)]
+        signals = [replace(signals[0], time_axis=0, clock=source.axis, video_frames=source.frames)]
     if path.suffix.lower() == ".npy" and isinstance(content, Array) and not signals[0].left_out:
         return [replace(signals[0], array=path)]
     return [signal.spilled(Path(f"{spill}-{at}.npy")) for at, signal in enumerate(signals)]

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from pipeline.data.time_axis import TimeAxis
 from pipeline.support.errors import reading
 from pipeline.support.files import json_text, read_json
 
@@ -19,6 +20,11 @@ class Source:
     fps: float  # rows of features a second
     video: str
     key: str = ""  # a hash of the video, the settings and the code
+    times: dict[str, Any] | None = None  # the rows' `TimeAxis`, where the frame rate varies
+
+    @property
+    def axis(self) -> TimeAxis:
+        return TimeAxis.from_json(self.times) if self.times else TimeAxis(self.fps)
 
 
 @dataclass
