@@ -1,14 +1,17 @@
 """Folders with one subfolder of clips for each class."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
+from pipeline.data.features.headings import words
 from pipeline.support.errors import UserError, some
 from pipeline.video.files import require_videos
+
+SIDES = {"left", "right", "clockwise", "anticlockwise", "counterclockwise", "cw", "ccw"}
 
 
 def _matches(video: Path, pattern: str) -> bool:
@@ -34,6 +37,11 @@ def labelled_clips(folder: Path, patterns: Sequence[str], wanted: bool) -> dict[
     if not clips:
         raise UserError(f"--exclude leaves no clip of {folder}; narrow it")
     return clips
+
+
+def sided_classes(classes: Iterable[str]) -> list[str]:
+    """Those whose name says that a mirrored clip is of another class."""
+    return [name for name in classes if SIDES & set(words(name).split())]
 
 
 def _by_class(clips: dict[Path, str], seed: int) -> dict[str, list[Path]]:

@@ -9,13 +9,19 @@ import torch
 
 from pipeline.classify.clips import StoredClip, store_clip
 from pipeline.classify.config import EXPERIMENT, Classify
-from pipeline.classify.folders import fingerprint, for_svm, for_validation, labelled_clips
+from pipeline.classify.folders import (
+    fingerprint,
+    for_svm,
+    for_validation,
+    labelled_clips,
+    sided_classes,
+)
 from pipeline.classify.scoring import class_scores, fit_svm
 from pipeline.classify.testing import stored_logits
 from pipeline.classify.training import LabelledVideo, learning_rate, train_stream
 from pipeline.nn.devices import find_devices
 from pipeline.support.console import note
-from pipeline.support.errors import UserError
+from pipeline.support.errors import UserError, some
 from pipeline.support.jobs import run_jobs
 from pipeline.support.model_files import MODEL_FILES
 from pipeline.support.output import OutputFolder
@@ -105,6 +111,10 @@ def train_classifier(
     for folder, classes in zip(folders, tasks.values(), strict=True):
         if len(classes) < 2:
             raise UserError(f"{folder} has clips of one class; give at least two subfolders")
+    sided = sided_classes(name for classes in tasks.values() for name in classes)
+    if sided and config.model.flip is None:
+        note(f"Clips are not mirrored, since that would change their class: {some(sided)}")
+        config = config.updated({"model.flip": False})
     workers = config.run.workers
     design, start = starting_point(config)
     if config.train.svm_share and design.streams != "both":

@@ -18,7 +18,7 @@ model:
   stacking: flow
   bidirectional: false
   subtract_mean: null
-  flip: true
+  flip: null
 train:
   weights: .none
   layers: all

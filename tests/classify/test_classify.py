@@ -55,6 +55,7 @@ def test_i3d_learns_and_predicts_past_a_corrupt_clip(hvq, train, clips, tmp_path
     )
     assert json.loads(done.stdout)["confusion"] == [[2, 0], [0, 2]]
     assert "4 of 4 clips were used in training" in done.stderr
+    assert not load_classifier(tmp_path / "model").design.flip  # its classes are named "…-left"
     assert (
         "no such class"
         in hvq("classify", "evaluate", "model", clips, "--no-tracking", status=1).stderr

@@ -27,7 +27,7 @@ def test_params_yaml_holds_the_defaults():
 
 def test_fine_tuning_must_state_the_design_that_will_run():
     config = Pipeline().updated({"train.weights": ROOT / "tests/stored/classify"})
-    with pytest.raises(UserError, match=r"-S model\.flip=false") as refusal:
+    with pytest.raises(UserError, match=r"-S model\.width=") as refusal:
         require_stated_design(config)
     require_stated_design(config.updated(parse_settings(str(refusal.value).split(" -S ")[1:])))
 
@@ -61,7 +61,7 @@ def test_fusion_tells_shape_and_direction_and_the_lock_records_what_ran(checkout
     locked = yaml.safe_load((home / "dvc.lock").read_text())["stages"]["train"]["params"]
     design = json.loads((home / "output/model/model.json").read_text())["design"]
     stated = {k: v for k, v in locked["params.yaml"]["model"].items() if v is not None}
-    assert stated.items() <= design.items() and stated["flip"]
+    assert stated.items() <= design.items() and design["flip"]
     assert (trained.data.params["model.frames"], trained.data.params["train.lr"]) == ("10", "0.001")
     assert len(client.get_metric_history(trained.info.run_id, "validation/flow")) == 5
     losses = client.get_metric_history(trained.info.run_id, "loss/flow")

@@ -46,7 +46,7 @@ class Design(Parameters):
     stacking: str = parameter("flow", choice("flow", "trajectory"))
     bidirectional: bool = parameter(False, flag)
     subtract_mean: bool = parameter(None, optional(flag))
-    flip: bool = parameter(True, flag)
+    flip: bool = parameter(None, optional(flag))
 
     @property
     def stream_names(self) -> tuple[str, ...]:
@@ -62,7 +62,7 @@ class Design(Parameters):
 
     def completed(self) -> "Design":
         """With the family's values in the place of None, and checked as a whole."""
-        defaults = FAMILY_DEFAULTS[self.family]
+        defaults = FAMILY_DEFAULTS[self.family] | {"flip": True}
         design = self.updated({k: v for k, v in defaults.items() if getattr(self, k) is None})
         allowed = OWN_NETWORK[design.family], *RESNETS
         for stream in design.stream_names:
