@@ -10,6 +10,8 @@ from helpers import clear_recordings, write_data
 from reading import read
 from scipy.io import savemat
 
+from pipeline.data.config import Reading
+from pipeline.data.features.in_memory import read_in_memory
 from pipeline.data.features.windows import window_statistics
 
 FEATURES, TRUTHS = clear_recordings(count=3)
@@ -272,6 +274,14 @@ def test_windowed_statistics_reproduce_the_hapt_features(shared):
     )
     expected = np.load(shared / "hapt/features/protocol/protocol_exp01_user01.npy")  # 16-bit
     np.testing.assert_allclose(window_statistics(raw, 64, 10), expected, atol=0.005)
+
+
+def test_windows_show_the_spectrum_of_a_signal_in_a_very_large_unit():
+    waves = np.sin(np.arange(600)[:, None] * np.repeat([0.3, 1.5], 300)[:, None])
+    read = read_in_memory([waves * 1e-12], Reading(window=32))
+    (again,) = read_in_memory([waves[:300] * 1e-12], Reading(window=32), read.columns).features
+    assert np.abs(read.features[0][10] - read.features[0][50]).max() > 5
+    np.testing.assert_array_equal(again[10], read.features[0][10])
 
 
 def test_columns_of_other_names_are_mentioned(tmp_path):

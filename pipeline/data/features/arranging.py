@@ -75,18 +75,14 @@ def _signal(table: Table, roles: Roles, rows: Ints | slice, data: Reading) -> Si
         # A row with neither a time nor a value is a spacer.
         empty = np.isnan([own.values[rows].astype(float) for own in columns]).all(axis=0)
         rows = np.arange(len(roles.readings.values))[rows][~(untimed & empty)]
-    readings, numbers = (
-        roles.readings and roles.readings.of(rows),
-        _frame_numbers(table, roles, rows),
-    )
+    readings = roles.readings and roles.readings.of(rows)
+    numbers = _frame_numbers(table, roles, rows)
     axis = numbers if numbers is not None else readings.values if readings else None
     sample_of_row = None
     if (keys := find_keys(table, roles, rows, axis)) and axis is not None:
         columns, firsts = widen(features, keys, rows, axis)
-        readings, numbers = (
-            readings and readings.of(firsts),
-            None if numbers is None else numbers[firsts],
-        )
+        readings = readings and readings.of(firsts)
+        numbers = None if numbers is None else numbers[firsts]
         sample_of_row, rows = np.unique(axis, return_inverse=True)[1], slice(None)
 
     values = np.stack([column.values[rows] for column in columns], axis=1)
@@ -114,11 +110,11 @@ def _moved(signal: Signal, values: Floats, samples: Ints) -> Signal:
 def _timed(
     signal: Signal, readings: Readings | None, numbers: Floats | None, frames: int
 ) -> Signal:
+    """In order of time, and with its time axis. `numbers` holds the rows' frame numbers."""
     if numbers is not None and (distinct := len(np.unique(numbers))) < len(numbers):
         repeats = np.count_nonzero(np.diff(numbers) == 0)
-        if repeats > len(numbers) / 5 and not (
-            readings and len(np.unique(readings.values)) > distinct
-        ):
+        finer_clock = readings and len(np.unique(readings.values)) > distinct
+        if repeats > len(numbers) / 5 and not finer_clock:
             raise UserError(
                 "has several rows for one frame number, and no column that tells them apart; "
                 "save one row per frame (in SLEAP, track the animals first), or set data.time=none"

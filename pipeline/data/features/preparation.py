@@ -13,7 +13,7 @@ from pipeline.data.features.sampling import Sampling
 from pipeline.data.features.selection import Selection
 from pipeline.data.features.signals import Signal
 from pipeline.data.features.table import MAX_WIDTH, Columns, check_shape
-from pipeline.data.features.windows import window_statistics, window_width
+from pipeline.data.features.windows import power_floors, window_statistics, window_width
 from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
@@ -30,7 +30,7 @@ class Prepared:
     notes: list[str]  # each is said once, with the recordings that it applies to
 
 
-def _differ(rate: float, other: float) -> bool:
+def rates_differ(rate: float, other: float) -> bool:
     return max(rate / other, other / rate) > SAME_RATE
 
 
@@ -55,7 +55,7 @@ class Preparer:
         self._settling = expected is None  # the first recording adds to the plan
         rates = [rate for signal in signals if (rate := _stated_rate(signal))]
         # data.fps corrects the files' rate, unless they differ and it says where they should meet.
-        self._own_rates = bool(rates) and _differ(min(rates), max(rates))
+        self._own_rates = bool(rates) and rates_differ(min(rates), max(rates))
         self._plan: dict[str, Any] = dict(expected.preparation) if expected else {}
         if expected:
             width, dropped = expected.width // self._per_column, self._plan.get("dropped", ())
@@ -89,7 +89,7 @@ class Preparer:
             if signal.unitless:
                 notes.append("the time has no unit; set data.time_unit or data.fps for seconds")
             return None
-        if stated and _differ(stated, rate):
+        if stated and rates_differ(stated, rate):
             notes.append(f"took data.fps={rate:g} instead of the files' own {stated:.4g} a second")
         if signal.clock:
             agrees = abs(signal.clock.fps / rate - 1) < 1e-3
@@ -137,13 +137,16 @@ class Preparer:
         features, gaps = self._finite(frames, notes)
 
         clock, common, step = self._clock(signal, notes), self._plan.get("fps"), 1.0
-        if clock and common and not signal.video_frames and _differ(clock.fps, common):
+        if clock and common and not signal.video_frames and rates_differ(clock.fps, common):
             step = clock.fps / common
             check_shape((int(len(features) / step), features.shape[1]))
             features = cleaning.resampled(features, step)
             notes.append(f"resampled from {clock.fps:.3g} to {common:.3g} a second")
         if self._data.window:
-            features = window_statistics(features, self._data.window, self._data.hop)
+            if self._settling and (floors := power_floors(features)):
+                self._plan["floors"] = floors
+            window, hop = self._data.window, self._data.hop
+            features = window_statistics(features, window, hop, self._plan.get("floors"))
         self._settling = False
         sampling = Sampling(
             signal.samples,

@@ -60,5 +60,6 @@ class Columns:
     width: int
     names: list[str] | None = None  # of the columns they are made from, where files had a header
     # How they are made, which a model keeps as it is. Only the entries that apply are present:
-    # "fps" of the rows, "egocentric", "offsets", and "dropped" (unnamed columns of labels).
+    # "fps" of the rows, "egocentric", "offsets", the windows' power "floors", and "dropped"
+    # (unnamed columns of labels).
     preparation: dict[str, Any] = field(default_factory=dict)

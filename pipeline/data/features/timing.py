@@ -22,9 +22,7 @@ def _mended(readings: Readings) -> Floats:
     direction = 1 if np.sum(steps > 0) >= np.sum(steps < 0) else -1
     # For each period after which a clock may wrap, how far the step there may be from it.
     slack: dict[float, float] = {2**16: 3 * usual, 2**24: 3 * usual, 2**32: 1000 * usual}
-    if (
-        readings.unit and readings.base * readings.unit < DAY
-    ):  # the time of day, perhaps past midnight
+    if readings.unit and readings.base * readings.unit < DAY:  # a time of day may pass midnight
         slack[DAY / readings.unit] = 3600 / readings.unit
     for period in slack if runs_one_way(values) else ():
         wraps = np.abs(direction * steps + period) < min(slack[period], period / 4)
