@@ -118,7 +118,7 @@ def evaluate(
     """Print the action and state precision of results."""
     from pipeline.states.results import score_folder
 
-    scores = score_folder(truth, results, fps or 1)
+    scores = score_folder(truth, results, fps)
     if as_json:
         typer.echo(json.dumps(scores, indent=2))
     else:

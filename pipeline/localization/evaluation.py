@@ -48,13 +48,21 @@ def _report(truth: Annotations, true: list[Interval], found: list[Interval]) -> 
         - detected,
     }
     note_names(findings)
+
+
+def _check_units(true: list[Interval], found: list[Interval], fps: float | None) -> None:
     true_ends, found_ends = _last_ends(true), _last_ends(found)
     ratios = [true_ends[name] / found_ends[name] for name in true_ends.keys() & found_ends.keys()]
-    if ratios and not 0.5 < median(ratios) < 2:
-        note(
-            f"The annotations run {median(ratios):.2g} times as long as the detections; "
-            "check that both count in seconds or both in frames (see --fps)"
+    if not ratios or 0.5 < median(ratios) < 2:
+        return
+    finding = f"The annotations run {median(ratios):.2g} times as long as the detections"
+    whole = all(float(time).is_integer() for i in true for time in (i.start, i.end))
+    if whole and fps is None and median(ratios) > 1:
+        raise UserError(
+            f"{finding}, and seem to count frames; pass their rate as --fps, "
+            "or --fps 1 if both sides do count alike"
         )
+    note(f"{finding}; check that both count in seconds or both in frames (see --fps)")
 
 
 def evaluate_files(
@@ -80,6 +88,7 @@ def evaluate_files(
             f"{detections}: {some(sorted(given.recordings))}: none is in {annotations}, which has "
             f"{some(sorted(truth.recordings))}; check that the two belong together"
         )
+    _check_units(true, found, settings.fps)
     _report(truth, true, found)
 
     protocol = settings.protocol

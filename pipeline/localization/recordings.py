@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.data.config import Data, Reading
+from pipeline.data.features.cleaning import resampled
 from pipeline.data.features.in_memory import read_in_memory
+from pipeline.data.features.preparation import rates_differ
+from pipeline.data.features.table import check_shape
 from pipeline.data.features.unlabelled import Unlabelled
 from pipeline.data.file_kinds import SUFFIXES
 from pipeline.data.layout import find_layout
@@ -82,7 +85,23 @@ def with_rates(
         note(f"Taking {trained_fps:g} frames a second, as in training; data.fps sets another rate")
     elif unknown and known:
         raise UserError(f"{unknown[0]} has no frame rate while others do; set data.fps")
-    if known and trained_fps and np.abs(np.log2(np.divide(known, trained_fps))).max() >= 1:
-        note(f"Some recordings are far from the {trained_fps:g} frames a second of training")
     usual = TimeAxis(trained_fps) if trained_fps else None
     return [replace(recording, times=recording.times or usual) for recording in recordings]
+
+
+def _resampled(recording: RecordingFeatures, fps: float) -> RecordingFeatures:
+    step, (frames, width) = recording.axis.fps / fps, recording.features.shape
+    with reading(recording.name, "check its frame rate"):
+        check_shape((int(frames / step), width))
+    motion = None if recording.motion is None else resampled(recording.motion[:, None], step)[:, 0]
+    features = resampled(recording.features, step)
+    return RecordingFeatures(recording.name, features, recording.axis.every(step), motion)
+
+
+def at_rate(recordings: list[RecordingFeatures], fps: float | None) -> list[RecordingFeatures]:
+    """The models count time in frames, so all recordings must have the rate of training."""
+    if fps is None:
+        return recordings
+    others = {r.name for r in recordings if r.fps and rates_differ(r.fps, fps)}
+    note_names({f"Resampled to {fps:g} frames a second": others})
+    return [_resampled(r, fps) if r.name in others else r for r in recordings]

@@ -13,6 +13,7 @@ from pipeline.localization.examples import RecordingFeatures
 from pipeline.localization.localizer import Localizer
 from pipeline.localization.preparation import usual_fps
 from pipeline.localization.recordings import (
+    at_rate,
     find_recordings,
     recordings_of,
     with_rates,
@@ -60,12 +61,14 @@ def train_files(
         tags = read_tags(tags_file, config.tags, read.features, classes)
         read = replace(read, features={k: v for k, v in read.features.items() if k in tags})
         tagged = recordings_of(read, config.data, config.train.hard_negatives)
+        fps = usual_fps(tagged)
+        tagged = at_rate(tagged, fps)
         localizer, history = Localizer.train(tagged, [tags[r.name] for r in tagged], config)
         if config.train.hard_negatives:
             source = "optical flow" if tagged[0].motion is not None else "frame-to-frame change"
             note(f"Hard negatives in {history.hard_negatives} recording(s), by {source}")
 
-        model = SavedModel(localizer, read.columns, read.recipe, usual_fps(tagged))
+        model = SavedModel(localizer, read.columns, read.recipe, fps)
         curve = [(at, round(loss, 5)) for at, loss in history.losses.items()]
         output.write(model.files() | {"loss.csv": csv_text(["update", "loss"], curve).encode()})
         log.params |= localizer.config.flat(*ACTING_IN_TRAINING)
@@ -127,7 +130,7 @@ def predict_files(
         changed = [k for k, value in read.recipe.items() if saved.recipe.get(k, value) != value]
         note_names({"These features were not made as in training; they differ in": changed})
         recordings = with_rates(recordings_of(read, config.data, False), saved.fps)
-        title = data_title([data])
+        recordings, title = at_rate(recordings, saved.fps), data_title([data])
         found, results = _predicted(localizer, recordings, title, scratch / exports.SCORES)
         note_names({"No detection in": [name for name in found if not found[name]]})
         output.write(results)

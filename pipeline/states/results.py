@@ -85,10 +85,10 @@ def _add_states(
     return {name: extent for name, extent in extents.items() if extent[0] < extent[1]}
 
 
-def score_folder(truth_file: Path, results: Path, rate: float = 1) -> dict[str, float]:
-    """The times of the truth are divided by `rate`."""
+def score_folder(truth_file: Path, results: Path, rate: float | None = None) -> dict[str, float]:
+    """The times of the truth are divided by `rate`, if the user states one."""
     found = _read_actions(results / "actions.csv")
-    truths = read_truth(truth_file, list(found), rate)
+    truths = read_truth(truth_file, list(found), rate or 1)
     everything = results / "tracklets.csv"
     if any(truth.tracklets for truth in truths.values()):
         extents = _add_states(everything, TRACKLETS, found)
@@ -97,5 +97,5 @@ def score_folder(truth_file: Path, results: Path, rate: float = 1) -> dict[str, 
         if everything.exists():  # it shows how long the clips are
             extents = _add_states(everything, TRACKLETS, _read_actions(results / "actions.csv"))
     unit = read_json(results / SCORES).get("unit") if (results / SCORES).exists() else None
-    check_units(truth_file, truths, extents, unit)
+    check_units(truth_file, truths, extents, None if rate else unit)
     return precisions(truths, found)

@@ -26,7 +26,13 @@ def check_units(
     if not reaches or least < (reach := median(reaches)) < MOST:
         return
     finding = f"the labels of {file} end at {reach:.0%} of the clips' length"
-    if unit == "frames" and reach < 1 and not all(time.is_integer() for time in times):
+    whole = all(time.is_integer() for time in times)
+    if unit == "seconds" and reach > 1 and whole:
+        raise UserError(
+            f"{finding}: they seem to count frames and the results count seconds; "
+            "give them in seconds, or pass their rate to `hvq states evaluate` as --fps"
+        )
+    if unit == "frames" and reach < 1 and not whole:
         raise UserError(
             f"{finding}: they count seconds and the results count frames; fit with data.fps set"
         )

@@ -62,9 +62,10 @@ def test_train_predict_and_evaluate(train, localize, demo):
     peaks = scores.groupby("recording")[["jump", "throw"]].max().stack()
     assert peaks.tolist() == pytest.approx(tags.probability.tolist(), abs=1e-4)
 
-    localize("predict", "model", "test", "--out", "fast", settings=["data.fps=4"])
-    faster = pd.read_csv("fast/detections.csv")
-    assert faster["end"].tolist() == pytest.approx((table["end"] / 2).tolist())
+    for path in (demo / "test").iterdir():  # the same recordings, at five times the rate
+        np.save(path, np.load(path).repeat(5, axis=0))
+    localize("predict", "model", "test", "--out", "fast", settings=["data.fps=10"])
+    pd.testing.assert_frame_equal(pd.read_csv("fast/detections.csv"), table)
 
 
 def test_one_short_file_and_no_detection_at_all(train, localize, demo):

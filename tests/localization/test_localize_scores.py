@@ -107,7 +107,8 @@ def test_a_data_folder_counts_in_frames(evaluate, tmp_path):
     first = np.loadtxt(data / "labels/r0.txt", str).tolist().count("s0")
     found = f"{HEADER}r0,0,{first / 10},s0,1\n"
     assert evaluate(data, found, "--fps", 10)["classes"]["s0"]["ap"] == 100
-    assert "both count in seconds" in evaluate(data, found)["notes"]
+    assert "both count in seconds" in evaluate(data, found, "--fps", 1)["notes"]
+    assert "seem to count frames" in evaluate(data, found, status=1)
 
 
 @pytest.mark.parametrize(

@@ -280,7 +280,9 @@ def test_labels_in_another_unit_are_caught(hvq, sequences):
     hvq("states", *fit, "a")
     assert "the results count frames" in error_of(hvq, "evaluate", "seconds.csv", "a")
     hvq("states", *fit, "b", "-S", "data.fps=10")
-    assert "check that both count" in hvq("states", "evaluate", "frames.csv", "b").stderr
+    assert "the results count seconds" in error_of(hvq, "evaluate", "frames.csv", "b")
+    wrong_rate = hvq("states", "evaluate", "frames.csv", "b", "--fps", 2)
+    assert "check that both count" in wrong_rate.stderr
     for arguments in (["frames.csv", "a"], ["seconds.csv", "b"], ["frames.csv", "b", "--fps", 10]):
         done = hvq("states", "evaluate", *arguments, "--json")
         assert not done.stderr and json.loads(done.stdout)["action_precision"] == 1
