@@ -14,10 +14,11 @@ from pipeline.support.errors import UserError
 from pipeline.support.files import read_json
 
 
-def _examples(run: Path | None) -> set[str]:
+def _examples(run: Path | None) -> dict[str, set[str]]:
+    """The recordings that a run learned from, by activity."""
     workspace = finished_workspace(run) if run else None
     matched = read_json(workspace / "matching.json") if workspace else {}
-    return {name for own in matched.values() for name in own.get("examples", [])}
+    return {activity: set(own.get("examples", [])) for activity, own in matched.items()}
 
 
 def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[str, Any]:
@@ -25,6 +26,7 @@ def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[st
     homes = predictions, *predictions.parents[:1]
     run = next((home for home in homes if (home / "run.json").exists()), None)
     examples, protocol = _examples(run), config.evaluate
+    anywhere = set[str]().union(*examples.values())  # for a truth that names other activities
     cases = {
         # A run numbers each activity's steps from 0. Elsewhere, a name is one step everywhere.
         activity: Case(
@@ -34,7 +36,7 @@ def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[st
             guessed.recordings,
         ).only(sorted(kept))
         for activity, (true, guessed) in read.items()
-        if (kept := true.recordings.keys() - examples)
+        if (kept := true.recordings.keys() - examples.get(activity, anywhere))
     }
     pairs = match_cases(cases, protocol)
     scored = {a: own for a in cases if (own := score_case(cases[a], pairs[a], protocol))}
@@ -43,8 +45,8 @@ def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[st
     summary: dict[str, Any] = mean_of([overall(scored.values())])
     summary["scored_recordings"] = sum(own.recordings for own in scored.values())
     summary |= {"labelled_recordings": labelled, "protocol": describe(protocol)}
-    if examples:
-        summary["supervision"] = f"Supervised: its {len(examples)} examples are left out."
+    if count := sum(map(len, examples.values())):
+        summary["supervision"] = f"Supervised: its {count} examples are left out."
     if steps_recur(own for case in cases.values() for own in case.truth.values()):
         summary["caveat"] = CAVEAT
     summary["activities"] = {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pipeline.config import Config
 from pipeline.data.features.in_memory import InMemory
+from pipeline.data.labels.labelled import BACKGROUND, UNMARKED
 from pipeline.segmentation.examples import UNKNOWN, Examples
 from pipeline.segmentation.lessons import drawn, every_name
 from pipeline.segments import NONE
@@ -39,9 +40,9 @@ def chosen_labels(y: Any, recordings: int, config: Config) -> dict[int, Any]:
 
 def _label(value: Any) -> int | str | None:
     """None where nobody marked the row, and NONE for background."""
-    if isinstance(value, str):
+    if isinstance(value, str):  # in an array of text, -1 and NaN have become text too
         text = value.strip()
-        return None if text in ("", "?") else NONE if text.lower() == "background" else text
+        return None if text in UNMARKED else NONE if text.lower() in BACKGROUND else text
     if not isinstance(value, Real | np.bool_) or np.isnan(number := float(value)):
         return None  # also None and the missing values of pandas
     if not number.is_integer() or number < UNKNOWN:

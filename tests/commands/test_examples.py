@@ -201,6 +201,22 @@ def test_the_segmenter_answers_in_the_labels_that_it_learned(labels):
         Segmenter().fit(features, [y[0][1:], *[None] * 5])
 
 
+def test_background_and_unknown_rows_in_an_array_of_text_are_no_labels():
+    features, truths = clear_recordings()
+    y = np.array(["wash", "cut", -1])[truths[0]].astype("U4")
+    y[:5] = np.nan
+    segmenter = Segmenter(params={"hvq.encoder": False}).fit(features, [y, *[None] * 5])
+    assert segmenter.classes_.tolist() == ["cut", "wash"]
+    assert segmenter.labels_[1][-1] == "background"
+
+
+def test_evaluate_leaves_out_an_example_only_in_its_own_activity(hvq, run):
+    for activity in ("tea", "coffee"):
+        write_data(Path("data", activity))
+    run("train.examples=[tea/r1]", QUICK)
+    assert "on 11 of the 12" in hvq("evaluate", "data", "out").stdout
+
+
 def test_the_segmenter_is_an_estimator():
     features, _ = clear_recordings()
     segmenter = Segmenter(3, method="kmeans")

@@ -9,14 +9,13 @@ from pipeline.data.config import Labelling
 from pipeline.data.features.inventory import Inventory, Remarks
 from pipeline.data.features.orientation import label_tolerance
 from pipeline.data.features.sampling import Sampling
-from pipeline.data.labels.labelled import Labelled, Vocabulary
+from pipeline.data.labels.labelled import UNMARKED, Labelled, Vocabulary
 from pipeline.data.labels.pairing import Found, closest
 from pipeline.data.labels.scales import Placed, common_ratio, fits, place
 from pipeline.segments import NONE, Segments
 from pipeline.support.errors import UserError, reading, some
 
 CURE = "check its starts and stops"
-UNKNOWN = ("", "?", "NA", "N/A", "NaN", "nan", "<NA>")  # labels that mark nothing
 EARLY_END = 0.25  # of the recording; labels that end before this are mentioned
 
 
@@ -32,7 +31,7 @@ def _check_spans(placed: Placed) -> None:
         start, stop, label = spans[at]
         if not start <= stop or (start < 0 and not placed.annotation.in_seconds):
             raise UserError(f"{label!r} runs from {start:g} to {stop:g}; correct its start or stop")
-        if label in UNKNOWN or start == stop:
+        if label in UNMARKED or start == stop:
             continue
         # Times that were set by hand may overlap by less than a frame.
         allowed = np.inf if placed.annotation.overlapping else int(placed.annotation.in_seconds)
@@ -57,7 +56,7 @@ def paint(placed: Placed, sampling: Sampling, vocabulary: Vocabulary) -> Painted
     firsts, lasts = edges.searchsorted(starts).tolist(), edges.searchsorted(stops).tolist()
     # Points come first, so that they give way to the segments around them.
     for at in np.lexsort((starts, ~points)).tolist():
-        if spans[at][2] not in UNKNOWN and firsts[at] < lasts[at]:
+        if spans[at][2] not in UNMARKED and firsts[at] < lasts[at]:
             values[firsts[at] : lasts[at]] = vocabulary.number(spans[at][2])
             marked[firsts[at] : lasts[at]] = 1
     return Painted(Segments.from_stops(edges[1:], values), Segments.from_stops(edges[1:], marked))

@@ -16,6 +16,8 @@ from pipeline.support.errors import UserError, reading
 from pipeline.support.files import check_size, read_text
 
 MAX_MAPPING_BYTES = 2**24
+BACKGROUND = ("background", "-1")  # in any letter case
+UNMARKED = ("", "?", "NA", "N/A", "NaN", "nan", "<NA>")  # labels that mark nothing
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,7 @@ class Vocabulary:
 
     def __init__(self, mapping: Mapping[str, str | None] | None, strict: bool = True) -> None:
         self._strict = strict and mapping is not None
-        self._known: dict[str, str | None] = {
-            "background": None,
-            "-1": None,
-            "": None,
-            **(mapping or {}),
-        }
+        self._known: dict[str, str | None] = dict.fromkeys(("", *BACKGROUND)) | dict(mapping or {})
         self._numbers: dict[str, int] = {}
         self._met: dict[str, int] = {}  # by spelling
 
