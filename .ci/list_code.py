@@ -11,18 +11,21 @@ PIPELINES = [ROOT / "dvc.yaml", *sorted(ROOT.glob("stages/*/dvc.yaml"))]
 STAGES = ("prepare", "train", "decode", "match", "evaluate")  # the other two always run
 LOGGING = ("pipeline/tracking/", "stages/command.py")
 
-# The stages that depend on a folder as a whole, which keeps `dvc exp show` narrow. Any other
-# lists only the modules it imports, so that an edit to a decoder does not rerun training.
+# The stages that depend on a folder as a whole, which keeps DVC quick and `dvc exp show` narrow.
+# Any other lists only the modules it imports, so that an edit to a decoder does not rerun training.
 FOLDERS = {
     "support": STAGES,
-    "data": ("prepare", "match", "evaluate"),
-    "data/catalogue": STAGES,
+    "data": STAGES,
     "video": ("prepare",),
-    "nn": ("train",),
+    "nn": ("prepare", "train"),
+    "analysis": ("decode",),
     "segmentation/methods": ("train", "decode"),
     "segmentation/decoding": ("decode",),
     "segmentation/evaluation": ("match", "evaluate"),
 }
+# Every stage loads all sections of the parameters, but these act in some stages only.
+SECTIONS = closure("pipeline.config", "pipeline.segmentation.effective")
+SECTIONS_ACT_IN = {"segmentation": ("train", "decode"), "video": ("prepare",)}
 
 
 def imported_by(module):
@@ -46,6 +49,11 @@ def deps_of(stage, home):
     def listed_as(path):
         return next((folder for folder in folders if path.is_relative_to(folder)), path)
 
+    def acts(file):
+        if name in STAGES and file in SECTIONS:
+            return name in SECTIONS_ACT_IN.get(file.split("/")[1], STAGES)
+        return not file.startswith(LOGGING)
+
     def is_other(dep):
         path = (home / dep).resolve()
         if path.is_relative_to(PACKAGE):  # such as templates
@@ -55,7 +63,7 @@ def deps_of(stage, home):
     # DVC's own time grows with every dependency. A stage that always runs needs none on its
     # code, and logging cannot change an output.
     files = () if stage.get("always_changed") else imported_by(module)
-    code = {listed_as(ROOT / file) for file in files if not file.startswith(LOGGING)}
+    code = {listed_as(ROOT / file) for file in filter(acts, files)}
     relative = sorted(Path(os.path.relpath(path, home)).as_posix() for path in code)
     return [*filter(is_other, stage.get("deps", [])), *relative]
 

@@ -33,7 +33,8 @@ def run_stage(
 ) -> None:
     with program():
         config = with_data_defaults(Config.load(Path("params.yaml")))
-        borrow_compiled_kernels(checkout(), Path())
+        if checkout() != Path.cwd():
+            borrow_compiled_kernels(checkout(), Path())
         retrain = os.environ.get("HVQ_RETRAIN") == "1"
         workspace = Workspace(Path("output"), Path("metrics"), checkout() / ".cache", retrain)
         remove_partials(workspace.root, workspace.metrics)  # DVC runs one stage at a time here

@@ -7,7 +7,7 @@ from pipeline.config import Config
 from pipeline.data.catalogue.demo import write_demo
 from pipeline.data.catalogue.download import fetch
 from pipeline.data.file_kinds import readable
-from pipeline.data.layout import entries
+from pipeline.data.listing import entries
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE, digest, files_under, whole, write_json
 from pipeline.tracking import Log

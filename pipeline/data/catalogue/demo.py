@@ -1,6 +1,7 @@
 """A synthetic data set with the troubles of real ones: skipped and repeated steps, steps that
 are done in two ways, slow noise, drift, and an offset per recording."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +22,11 @@ TWO_WAYS = ("fit_boards", "fit_back", "take_cup", "add_tea", "lift_plant")
 
 def slow_noise(rng: np.random.Generator, frames: int, width: int, memory: float) -> Floats:
     """An AR(1) process of unit variance."""
-    from scipy.signal import lfilter
-
-    shocks = rng.standard_normal((frames, width))
-    shocks[1:] *= np.sqrt(1 - memory**2)
-    return lfilter([1], [1, -memory], shocks, axis=0)
+    noise = rng.standard_normal((frames, width))
+    noise[1:] *= np.sqrt(1 - memory**2)
+    for before, row in pairwise(noise):  # scipy.signal loads for ten times as long as this takes
+        row += memory * before
+    return noise
 
 
 def _transcript(rng: np.random.Generator, steps: int) -> Ints:
