@@ -4,7 +4,7 @@ SHELL := bash
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MLFLOW_DISABLE_TELEMETRY ?= true
 
-.PHONY: run test ui lock install
+.PHONY: run test ui lock install package kernels
 
 # Another processor rounds differently, so DVC updates dvc.lock. Its advice to commit that is
 # meant for a change of code or parameters, and is cut here.
@@ -32,18 +32,31 @@ install: .venv/installed
 
 # pip would compile every module, on one core. Python compiles those that are used, and keeps the
 # result unless told not to, as in many containers.
-INSTALL = .venv/bin/pip install --quiet --no-compile
+INSTALL = .venv/bin/pip install --quiet --no-compile --constraint requirements.txt
 ifdef PYTHONDONTWRITEBYTECODE
-COMPILE = -.venv/bin/python -m compileall -qq -j0 -x '/(tests|testing/_internal)/' .venv/lib
+COMPILE = -.venv/bin/python -m compileall -qq -j0 -x '/($(1))/' .venv/lib pipeline stages
 endif
+TESTS = tests|testing/_internal
+# Large, and never imported by the pipeline.
+UNUSED = sympy|mpmath|_inductor|_dynamo|onnx|databricks|fontTools|setuptools|asyncssh|wcwidth|prompt_toolkit
 
+# The numeric libraries come first, so that numba can compile on one core while pip goes on.
 .venv/pipeline-installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --constraint requirements.txt --editable '.[dvc]'
-	$(COMPILE)
+	$(INSTALL) torch numba scipy joblib threadpoolctl safetensors pyyaml typer
+	@$(MAKE) --no-print-directory -j2 kernels package
+	$(call COMPILE,$(TESTS)|$(UNUSED))
 	touch $@
+
+package:
+	$(INSTALL) --editable '.[dvc]'
+
+# It only saves time later, so it may fail, as on a module that pip is just writing.
+kernels:
+	@PYTHONDONTWRITEBYTECODE= .venv/bin/python -m pipeline run demo --out .venv/warm-up \
+		--no-tracking -S run.jobs=1 >/dev/null 2>&1; rm -rf .venv/warm-up
 
 .venv/installed: .venv/pipeline-installed
 	$(INSTALL) --requirement requirements.txt
-	$(COMPILE)
+	$(call COMPILE,$(TESTS))
 	touch $@
