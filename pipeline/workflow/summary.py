@@ -1,5 +1,6 @@
 """The summary run: every parameter and score of a pipeline run, whichever stages were reused."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,11 @@ UNNAMED = ("data.name", "data.root", "run.jobs", "run.scheduler", "train.code")
 LONGEST_CHANGES = 160  # characters of a name, of which MLflow keeps 250
 
 
-def run_name(config: Config, data: str, experiment: str | None = None) -> str:
+def run_name(
+    config: Config, acting: Collection[str], data: str, experiment: str | None = None
+) -> str:
     """What differs from the defaults and acts, then the data, then DVC's name for the run."""
-    given, acting = with_data_defaults(config).flat(), effective_parameters(config)
+    given = with_data_defaults(config).flat()
     defaults = with_data_defaults(Config().updated(config.flat("data.name", "data.root"))).flat()
     changes = " ".join(
         f"{key}={as_typed(given[key])}"
@@ -77,9 +80,9 @@ def log_summary(config: Config, workspace: Workspace, tracker: Tracker) -> None:
     summary, measures = details["summary"], read_json(workspace.metrics / "measures.json")
     stages = workspace.lineage("report")
     files = [*(workspace / name for name in FILES), workspace.metrics / "scores.json"]
-    root = config.data.root
+    root, acting = config.data.root, workspace.as_extracted(effective_parameters(config))
     log = Log(
-        params=effective_parameters(config) | workspace.settled_parameters(),
+        params=acting | workspace.settled_parameters(),
         artifacts=[path for path in files if path.exists()],
         description=_headline(summary, measures),
         dataset={
@@ -96,6 +99,6 @@ def log_summary(config: Config, workspace: Workspace, tracker: Tracker) -> None:
     log.tags |= {key: summary[key] for key in summary.keys() - log.metrics.keys() - {"spread"}}
     for activity, history in workspace.histories().items():
         log.curves[f"per_activity/{activity}/loss"] = history["losses"]
-    name = run_name(config, summary["data"], tracker.command.experiment)
+    name = run_name(config, acting, summary["data"], tracker.command.experiment)
     with tracker.run(SUMMARIES, name, log, tracker.command.started):
         pass

@@ -1,6 +1,6 @@
 """Where each stage reads and writes, and how a stage is run and logged."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,6 +82,12 @@ class Workspace:
                 settled[key] = first if all(other == first for other in others) else values
         return settled
 
+    def as_extracted(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """With the `extract.*` that really made the features, which is none without videos."""
+        recipe = read_json(self.root / "recipe.json")
+        made = {key: value for key, value in recipe.items() if key.startswith("extract.")}
+        return {k: v for k, v in params.items() if not k.startswith("extract.")} | made
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -98,5 +104,7 @@ class Stage:
         with tracker.run(STAGES, self.name, log):
             self.work(config, workspace, log)
             log.tags |= workspace.lineage(self.name)[-1]
+            if self.name == "prepare":
+                log.params = workspace.as_extracted(log.params)
             if self.name == "train":
                 log.params |= workspace.settled_parameters()

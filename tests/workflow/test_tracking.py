@@ -25,6 +25,7 @@ from imports import closure, direct_imports
 
 from pipeline import Segmenter, UserError
 from pipeline.config import Config
+from pipeline.segmentation.effective import effective_parameters
 from pipeline.support.parameters import parse_settings
 from pipeline.tracking import models
 from pipeline.tracking.links import escaped
@@ -60,7 +61,8 @@ def test_values_are_logged_as_they_are_typed(value):
     ],
 )
 def test_a_name_leads_with_the_changes_that_act(settings, name):
-    assert run_name(Config.load(None, settings), "x") == name
+    config = Config.load(None, settings)
+    assert run_name(config, effective_parameters(config), "x") == name
 
 
 def test_users_text_stays_text_in_a_description():
@@ -89,7 +91,7 @@ def test_a_summary_tells_the_whole_story_and_its_model_is_served(
     for activity, steps in (("a", 3), ("b.1", 4)):
         write_data(Path("data", activity), steps=steps)
     before = time.time()
-    hvq("run", "data", *QUICK, "-Srun.seeds=2", "-Strain.epochs=3")
+    hvq("run", "data", *QUICK, "-Srun.seeds=2", "-Strain.epochs=3", "-Sextract.size=96")
     assert not writers(tmp_path)
     (summary,), stages = mlflow_runs(store, "hvq"), mlflow_runs(store, "hvq-stages")
     params, tags, metrics = summary.data.params, summary.data.tags, summary.data.metrics
@@ -98,6 +100,7 @@ def test_a_summary_tells_the_whole_story_and_its_model_is_served(
     assert summary.info.run_name == "train.method=kmeans run.seeds=2 on data"
     assert (params["data.steps"], params["train.device"]) == ("{a:3,b.1:4}", "cpu")
     assert params["decode.method"] != "null" and "train.epochs" not in params
+    assert not any(key.startswith("extract.") for key in params)
     assert (metrics["mof"], metrics["spread/mof"]) == (scores["mof"], scores["spread"]["mof"])
     assert sorted(metrics).index("mof") < 12
     assert f"MoF **{scores['mof']:.1f}** ± " in tags[DESCRIPTION]
