@@ -20,7 +20,7 @@ from pipeline.support.errors import UserError
 from pipeline.support.gpu_memory import GpuMemoryError
 from pipeline.support.jobs import KILLED, run_jobs
 from pipeline.support.resources import Run
-from pipeline.support.startup import spare_the_collector
+from pipeline.support.startup import tune_memory
 from pipeline.support.threads import one_thread
 
 Job = TypeVar("Job")
@@ -100,7 +100,7 @@ class Share:
 
 def _serve(share: Share, parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
-    spare_the_collector()
+    tune_memory()
     import torch  # noqa: F401  `one_thread` covers only the libraries that are loaded
 
     with one_thread():  # so that a job which ends lifts no limit for the others

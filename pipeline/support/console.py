@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from pipeline.support.errors import UserError, some
 from pipeline.support.gpu_memory import gpu_memory_explained
-from pipeline.support.startup import spare_the_collector
+from pipeline.support.startup import tune_memory
 
 Item = TypeVar("Item")
 
@@ -59,7 +59,7 @@ def track(items: Iterable[Item], title: str, total: int | None = None) -> Iterat
 @contextmanager
 def program() -> Iterator[None]:
     """Around a command or stage: a fault of the input or the system ends it with one line."""
-    spare_the_collector()
+    tune_memory()
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # names in any script
     try:
         with gpu_memory_explained():

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from pipeline.support.console import track
 from pipeline.support.errors import UserError, first_line
-from pipeline.support.startup import spare_the_collector
+from pipeline.support.startup import tune_memory
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -63,7 +63,7 @@ def run_jobs(
             stack.enter_context(parallel_config("dask", wait_for_workers_timeout=24 * 3600))
             count = max(2, len(jobs))  # with 1, joblib would run the job here
         else:
-            stack.enter_context(parallel_config("loky", initializer=spare_the_collector))
+            stack.enter_context(parallel_config("loky", initializer=tune_memory))
         parallel = Parallel(
             count, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
         )

@@ -6,8 +6,27 @@ import os
 import sys
 from pathlib import Path
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
-def spare_the_collector() -> None:
+
+def tune_memory() -> None:
+    _spare_the_collector()
+    _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """glibc would return the arrays of each training step to the system, and fault them in anew.
+
+    That takes a tenth of the step.
+    """
+    from ctypes import CDLL
+
+    if sys.platform == "linux" and (mallopt := getattr(CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+
+
+def _spare_the_collector() -> None:
     """PyTorch and MLflow make a million lasting objects as they load.
 
     At its usual pace the garbage collector walks over them for a second, and again at the exit.

@@ -36,15 +36,15 @@ class ResidualLayers(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, learning: bool, mask: Tensor | None, *weights: Tensor
     ) -> Tensor:
-        kept: list[Tensor] = []
-        for layer, (taps, tap_bias, mix, mix_bias) in enumerate(zip(*weights, strict=True)):
-            (past, present, future), shift = taps, 2**layer
-            x = x if mask is None else x * mask
+        (taps, *others), kept = weights, []
+        layers = zip(*taps.unbind(1), *others, strict=True)
+        for layer, (past, present, future, tap_bias, mix, mix_bias) in enumerate(layers):
+            x, shift = x if mask is None else x * mask, 2**layer
             hidden = torch.addmm(tap_bias, x, present)
             hidden[shift:].addmm_(x[:-shift], past)
             hidden[:-shift].addmm_(x[shift:], future)
             hidden.relu_()
-            kept += (x, hidden) if learning else ()
+            kept += [x, hidden] if learning else []
             x = (x + mix_bias).addmm_(hidden, mix)
         ctx.save_for_backward(mask, *weights, *kept)
         return x
@@ -53,21 +53,27 @@ class ResidualLayers(torch.autograd.Function):
     def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
         mask, taps, tap_bias, mix, mix_bias, *kept = ctx.saved_tensors
         grads = [torch.empty_like(weight) for weight in (taps, tap_bias, mix, mix_bias)]
+        # Each layer's views are made at once, since a view costs a tenth of a product.
+        matrices = list(zip(*taps.mT.unbind(1), mix.mT, strict=True))
+        targets = list(zip(*grads[0].unbind(1), *grads[1:], strict=True))
         grad = grad_outputs[0].clone(memory_format=torch.contiguous_format)
+        inner = torch.empty_like(grad)  # the gradient before the ReLU
         for layer in reversed(range(len(taps))):
-            x, hidden = kept[2 * layer : 2 * layer + 2]
-            (past, present, future), shift = taps[layer].mT, 2**layer
-            grad_taps, grad_tap_bias, grad_mix, grad_mix_bias = (each[layer] for each in grads)
-            torch.mm(hidden.T, grad, out=grad_mix)
-            torch.sum(grad, 0, out=grad_mix_bias)
-            inner = torch.ops.aten.threshold_backward(grad @ mix[layer].T, hidden, 0)  # the ReLU's
-            torch.sum(inner, 0, out=grad_tap_bias)
-            torch.mm(x[:-shift].T, inner[shift:], out=grad_taps[0])
-            torch.mm(x.T, inner, out=grad_taps[1])
-            torch.mm(x[shift:].T, inner[:-shift], out=grad_taps[2])
-            grad[:-shift].addmm_(inner[shift:], past)
+            (x, hidden), shift = kept[2 * layer : 2 * layer + 2], 2**layer
+            past, present, future, unmix = matrices[layer]
+            to_past, to_present, to_future, to_tap_bias, to_mix, to_mix_bias = targets[layer]
+            torch.sum(grad, 0, out=to_mix_bias)
+            torch.mm(grad, unmix, out=inner)
+            torch.ops.aten.threshold_backward.grad_input(inner, hidden, 0, grad_input=inner)
+            torch.mm(hidden.T, grad, out=to_mix)
+            torch.sum(inner, 0, out=to_tap_bias)
+            later, earlier, columns = inner[shift:], inner[:-shift], x.T
+            grad[:-shift].addmm_(later, past)
             grad.addmm_(inner, present)
-            grad[shift:].addmm_(inner[:-shift], future)
+            grad[shift:].addmm_(earlier, future)
+            torch.mm(columns[:, :-shift], later, out=to_past)
+            torch.mm(columns, inner, out=to_present)
+            torch.mm(columns[:, shift:], earlier, out=to_future)
             if mask is not None:
                 grad *= mask
         return grad, None, None, *grads
