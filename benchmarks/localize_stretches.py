@@ -27,7 +27,7 @@ from pipeline.support.files import csv_text
 FEWEST, MOST = 3, 5  # actions in a stretch
 # Frames a second, or None where the set does not say.
 FPS = {"hapt": 5, "salads-cnn": 3, "salads-accel": 3, "suturing": 10, "gesture-phase": None}
-FPS |= {"mad": None, "cnc": 10, "finch": 100}
+FPS |= {"mad": None, "cnc": 10, "finch": 100, "chest": None, "swim": None, "sleep": None}
 
 
 @dataclass

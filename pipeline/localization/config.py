@@ -33,6 +33,7 @@ class Network(Parameters):
     hidden: int = parameter(16, integer(1, 1024))
     stride: int | None = parameter(None, optional(integer(1, MAX_STRIDE)))  # frames to a snippet
     duration: int | None = parameter(None, optional(integer(1)))  # frames of a usual action
+    network_weight: float | None = parameter(None, optional(number(0, 1)))  # beside the HMM's
     fusion: str = parameter("early", choice("early", "late", "first", "second"))
     split: int | None = parameter(None, optional(integer(1)))  # features of the first stream
 
@@ -81,6 +82,10 @@ class LocalizeConfig(Parameters):
     def duration(self) -> float:
         """In snippets."""
         return max(2, (self.model.duration or 0) / self.stride)
+
+    @property
+    def network_weight(self) -> float:
+        return 1 if self.model.network_weight is None else self.model.network_weight
 
     @property
     def updates(self) -> int:

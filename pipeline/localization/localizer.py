@@ -1,6 +1,6 @@
 """A trained localiser: CMCS, with a network for each modality, and the HMM that smooths it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
@@ -24,7 +24,7 @@ from pipeline.localization.preparation import (
     modalities,
     statistics,
 )
-from pipeline.localization.smoothing import Smoother, enough_examples
+from pipeline.localization.smoothing import Smoother, enough_examples, tells_tags_apart
 from pipeline.localization.snippets import snippet_frames, usual_duration
 from pipeline.localization.training import train_network
 from pipeline.nn.devices import find_devices
@@ -96,16 +96,26 @@ class Localizer:
                 history.curves.append(curve)
             return cls(labels, config, mean, scale, networks)._with_smoother(examples), history
 
+    def _settled(self, actions: Sequence[Example]) -> LocalizeConfig:
+        """With the network's weight and the actions' duration, from the tagged recordings."""
+        config = self.config
+
+        def scores() -> Iterator[Floats]:  # one recording's at a time, since they may be many
+            return (softmax(self.logits(e.features).snippets, axis=0) for e in actions)
+
+        if config.model.network_weight is None:
+            sound = tells_tags_apart(scores(), [example.classes for example in actions])
+            config = config.updated({"model.network_weight": int(sound)})
+        if config.model.duration is None:
+            share = float(np.median([e.length / len(e.classes) for e in actions])) / config.stride
+            snippets = usual_duration(scores(), share) if config.network_weight else round(share)
+            config = config.updated({"model.duration": max(1, snippets) * config.stride})
+        return config
+
     def _with_smoother(self, examples: Sequence[Example]) -> Self:
         config, classes = self.config, len(self.labels) + 1
         examples = enough_examples(examples, classes, config.stride, config.seed)
-        if config.model.duration is None:
-            actions = [example for example in examples if len(self.labels) not in example.classes]
-            snippets = usual_duration(
-                (softmax(self.logits(example.features).snippets, axis=0) for example in actions),
-                float(np.median([e.length / len(e.classes) for e in actions])) / config.stride,
-            )
-            config = config.updated({"model.duration": snippets * config.stride})
+        config = self._settled([e for e in examples if len(self.labels) not in e.classes])
         factors = np.zeros_like(self.scale)
         for modality in modalities(self.mean, self.scale, config.model):
             factors[modality.columns] = 1 / modality.scale
@@ -148,9 +158,7 @@ class Localizer:
         if config.detect.method == "threshold":
             return Scores(softmax(logits.pooled)[:-1], softmax(logits.snippets, axis=0)[:-1])
         assert self.smoother
-        snippets = self.smoother.scores(
-            recording.features, logits.snippets, self.mean, config.stride, config.duration
-        )[:-1]
+        snippets = self.smoother.scores(recording.features, logits.snippets, self.mean, config)[:-1]
         return Scores(snippets.max(axis=1), snippets)
 
     def detect(self, recording: RecordingFeatures, scores: Scores | None = None) -> list[Interval]:

@@ -1,12 +1,13 @@
 """Turn CMCS's flickering scores into steady ones, with an HMM at the time scale of the actions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 
+from pipeline.localization.config import LocalizeConfig
 from pipeline.localization.descriptors import describe, principal_axes, smoothed
 from pipeline.localization.examples import Example
 from pipeline.localization.hmm import Hmm, Tagged
@@ -18,6 +19,21 @@ NETWORK_SHARE = 0.3  # of the final score. CMCS is the better at short actions i
 SNIPPETS_A_CLASS = 2**15  # more add nothing to a Gaussian's mean
 MAX_SNIPPETS = 2**20  # for all classes together, which bounds the memory
 AXIS_SAMPLES = 2**13  # frames from which the principal axes are found
+CONFUSED = 0.2  # a mean correlation in time between the tags of one recording
+
+
+def tells_tags_apart(scores: Iterable[Floats], tags: Sequence[list[int]]) -> bool:
+    """Whether the network puts a recording's tags at different moments.
+
+    Where the same tags keep occurring together, any telling moment gives them all away, so their
+    scores rise and fall together. `scores` holds each recording's (classes, snippets).
+    """
+    total = 0.0
+    for own, classes in zip(scores, tags, strict=True):
+        if len(classes) > 1 and np.ptp(own[classes], axis=1).all():
+            pairs = np.triu_indices(len(classes), 1)
+            total += np.asarray(np.corrcoef(own[classes]))[pairs].mean()
+    return total < CONFUSED * len(tags)
 
 
 def enough_examples(
@@ -65,13 +81,15 @@ class Smoother:
         return cls(projection, Hmm.train(tagged, classes, duration))
 
     def scores(
-        self, features: Floats, logits: Floats, mean: Floats, stride: int, duration: float
+        self, features: Floats, logits: Floats, mean: Floats, config: LocalizeConfig
     ) -> Floats:
         """Probabilities (classes, snippets), from CMCS's logits of the same shape."""
-        descriptors = describe(features, mean, self.projection, stride, duration)
+        duration, share = config.duration, config.network_weight * NETWORK_SHARE
+        logits = config.network_weight * logits
+        descriptors = describe(features, mean, self.projection, config.stride, duration)
         posteriors = self.hmm.posteriors(descriptors, softmax(logits, axis=0).T, duration).T
         network = softmax(smoothed(logits.T, duration), axis=1).T
-        product = posteriors ** (1 - NETWORK_SHARE) * network**NETWORK_SHARE
+        product = posteriors ** (1 - share) * network**share
         return product / product.sum(axis=0)
 
     def arrays(self) -> Arrays:

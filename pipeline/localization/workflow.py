@@ -64,6 +64,11 @@ def train_files(
         fps = usual_fps(tagged)
         tagged = at_rate(tagged, fps)
         localizer, history = Localizer.train(tagged, [tags[r.name] for r in tagged], config)
+        if config.model.network_weight is None and not localizer.config.network_weight:
+            note(
+                "The same tags keep occurring together, so the network cannot tell them apart and "
+                "the HMM works alone. If the actions are the steps of one procedure, try `hvq run`."
+            )
         if config.train.hard_negatives:
             source = "optical flow" if tagged[0].motion is not None else "frame-to-frame change"
             note(f"Hard negatives in {history.hard_negatives} recording(s), by {source}")

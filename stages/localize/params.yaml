@@ -27,6 +27,7 @@ model:
   hidden: 16
   stride: null
   duration: null
+  network_weight: null
   fusion: early
   split: null
 train:

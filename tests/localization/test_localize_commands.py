@@ -232,3 +232,9 @@ def test_on_people_left_out_it_doubles_the_baseline_on_stretches_and_uncut(share
     baseline, _, stretches, _, uncut = localize_accuracy.compare(shared / name, config)
     assert stretches[0] > 2 * baseline[0] and uncut[0] > stretches[0] - 6
     assert stretches[1] < 3
+
+
+def test_where_the_same_tags_keep_occurring_together_it_still_beats_the_baseline(shared):
+    config = LocalizeConfig().updated({"train.updates": 100})
+    baseline, _, stretches, _, _ = localize_accuracy.compare(shared / "mad", config)
+    assert stretches[0] > 1.4 * baseline[0]

@@ -11,6 +11,7 @@ from pipeline.localization.detection import around_peaks
 from pipeline.localization.examples import Example, RecordingFeatures
 from pipeline.localization.hmm import forward_backward
 from pipeline.localization.localizer import Localizer
+from pipeline.localization.smoothing import tells_tags_apart
 from pipeline.localization.snippets import usual_duration
 
 
@@ -68,3 +69,11 @@ def test_a_recording_with_many_more_labels_than_any_in_training_loses_none(width
     found = [i for i in model.detect(made(np.arange(24))) if i.confidence > 0.5]
     assert [int(i.label) for i in found] == list(range(24))
     assert [i.start for i in found] == pytest.approx(12 * np.arange(24), abs=3)
+
+
+def test_a_network_is_confused_if_most_recordings_tags_peak_together():
+    wave = np.sin(np.arange(50))
+    together, apart = np.array([wave, wave]), np.array([wave, -wave])
+    assert tells_tags_apart([apart] * 9, [[0, 1]] * 9)
+    assert not tells_tags_apart([together] * 9, [[0, 1]] * 9)
+    assert tells_tags_apart([together] * 9, [[0, 1]] + [[0]] * 8)
