@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from pipeline.commands.finished_run import finished_workspace
+from pipeline.commands.finished_run import finished_workspace, predicted_times
 from pipeline.config import Config
 from pipeline.data.labels.predictions import read_pairs
+from pipeline.data.time_axis import run_times
 from pipeline.segmentation.evaluation.metrics import overall
 from pipeline.segmentation.evaluation.protocols import Case, describe, match_cases, score_case
 from pipeline.segmentation.evaluation.results import CAVEAT, steps_recur
@@ -22,9 +23,10 @@ def _examples(run: Path | None) -> dict[str, set[str]]:
 
 
 def score_predictions(truth: Path, predictions: Path, config: Config) -> dict[str, Any]:
-    read, labelled = read_pairs(truth, predictions, config.data)
     homes = predictions, *predictions.parents[:1]
     run = next((home for home in homes if (home / "run.json").exists()), None)
+    times = run_times(read_json(run / "run.json")) if run else {"": predicted_times(predictions)}
+    read, labelled = read_pairs(truth, predictions, config.data, times)
     examples, protocol = _examples(run), config.evaluate
     anywhere = set[str]().union(*examples.values())  # for a truth that names other activities
     cases = {

@@ -1,6 +1,7 @@
 """Read a truth and anyone's predictions, each a folder or one segment table, for scoring."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,10 +22,10 @@ from pipeline.data.labels.scales import place
 from pipeline.data.layout import Layout, breakfast_activity, find_layout
 from pipeline.data.listing import child
 from pipeline.data.result_tables import NOT_SEGMENTS
-from pipeline.data.time_axis import TimeAxis, Times, run_times
+from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.segments import Segments
 from pipeline.support.errors import UserError, reading
-from pipeline.support.files import PRIVATE, read_json
+from pipeline.support.files import PRIVATE
 
 ONE_ACTIVITY = "all"
 
@@ -67,12 +68,6 @@ def _activities(layout: Layout) -> dict[str, str]:
     return {name: activity for activity, files in layout.recordings.items() for name in files}
 
 
-def _times(predicted: Path) -> dict[str, Times]:
-    """A run knows its recordings' clocks."""
-    described = predicted / "run.json"
-    return run_times(read_json(described)) if described.is_file() else {}
-
-
 def _frames(found: Found, clock: TimeAxis | None, data: Data) -> int:
     """Where the annotation ends, for want of a recording to tell its length."""
     own = replace(found.annotation, unit_stated=data.label_unit == "auto")
@@ -89,12 +84,15 @@ def _segments(
 
 
 def read_pairs(
-    truth_path: Path, predicted_path: Path, data: Data
+    truth_path: Path, predicted_path: Path, data: Data, times: Mapping[str, Times]
 ) -> tuple[dict[str, tuple[Labelled, Labelled]], int]:
-    """Truth and prediction by activity, and the number of labelled recordings."""
+    """Truth and prediction by activity, and the number of labelled recordings.
+
+    `times` holds the clocks that are known of the predicted recordings, by their folder.
+    """
     files, mapping_file, activities = _truth(truth_path, data)
     mapping = read_mapping(mapping_file) if mapping_file else None
-    truths, times = _annotations(files, data), _times(predicted_path)
+    truths = _annotations(files, data)
     guesses: dict[str, dict[str, list[Found]]] = defaultdict(lambda: defaultdict(list))
     for found in _annotations(_files(predicted_path), data):
         guesses[found.activity or ""][found.names[0]].append(found)

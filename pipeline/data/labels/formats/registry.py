@@ -31,7 +31,7 @@ from pipeline.support.files import check_size, read_text
 
 UNKNOWN = (
     "is in no known label format; save it as a table with the columns start, stop and label "
-    "(or start_seconds and stop_seconds), or with a label a line"
+    "(or start_seconds and stop_seconds), or with a label a line, or move it away"
 )
 
 
