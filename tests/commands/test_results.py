@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -134,8 +133,8 @@ def test_predictions_export_with_the_runs_names(hvq, out):
     for number, options in enumerate([[], ["--fps", 25, "--names", out / "names.csv"]]):
         hvq("export", "new", "--format", "audacity", "--out", number, *options)
         assert read_annotations(next(Path(str(number)).rglob("r0.txt")))[0].spans == spans(out)
-    shutil.copytree("0/data", "in-seconds")  # which only the prediction's rate can place
-    assert json.loads(hvq("evaluate", "in-seconds", "new", "--json").stdout)["mof"] == 100
+    in_seconds = next(Path("0").rglob("r0.txt"))  # which only the prediction's rate can place
+    assert json.loads(hvq("evaluate", in_seconds, "new", "--json").stdout)["mof"] == 100
 
 
 def test_the_figure_for_a_paper(hvq, out):
