@@ -20,7 +20,12 @@ def _dvc_words(arguments: list[str]) -> list[str] | None:
 
 
 def runs_every_stage(words: list[str]) -> bool:
-    """False in doubt, as for any option that is not listed here, which costs only time."""
+    """False in doubt, as for any option that is not listed here, which costs only time.
+
+    A queued experiment shows no targets. If it has some, the writer ends when the experiment does.
+    """
+    if words[:2] == ["exp", "exec-run"]:
+        return True
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("-S", "--set-param", "-n", "--name", "-m", "--message", "--cd")
     flags = "-f", "--force", "-q", "--quiet", "-v", "--verbose", "--temp", "--no-run-cache"

@@ -60,6 +60,8 @@ class WriterProcess:
     def __init__(self, store: Store, command: Command) -> None:
         self._file = store.spool / f"{command.id}.pid"
         self._arguments = [str(store.home), str(command.pid), str(self._file)]
+        # The folder of a queued experiment may go first. A given address may be relative.
+        self._folder = None if os.environ.get("MLFLOW_TRACKING_URI") else store.home
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -70,6 +72,7 @@ class WriterProcess:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "pipeline.tracking.writer", *self._arguments],
                 stdin=subprocess.DEVNULL,
+                cwd=self._folder,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # this very package
             )
             file.write(str(self._child.pid))

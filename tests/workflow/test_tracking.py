@@ -78,7 +78,7 @@ def test_users_text_stays_text_in_a_description():
         ("repro -f -s dvc.yaml:train", False),
         ("repro --interactive", False),
         ("exp run -S a=1 train", False),
-        ("exp exec-run --infofile file", False),
+        ("exp exec-run --infofile file", True),
     ],
 )
 def test_only_a_command_without_targets_is_trusted_to_reach_the_report(command, whole):

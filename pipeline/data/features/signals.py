@@ -49,8 +49,9 @@ class Signal:
         return self.header or _positions(math.prod(self.shape) // self.samples)
 
     def stored(self) -> Floats:
-        values = np.load(self.array, mmap_mode="r") if isinstance(self.array, Path) else self.array
-        return values.reshape(self.shape)
+        if isinstance(self.array, Path):  # NumPy would resolve a Path, which takes as long again
+            return np.load(str(self.array), mmap_mode="r").reshape(self.shape)
+        return self.array.reshape(self.shape)
 
     def values(self) -> Floats:
         """Samples × columns. Further axes, such as joints × coordinates, are flattened."""
