@@ -41,7 +41,7 @@ train:
   unmarked: unknown  # or background: what an example leaves unmarked
   epochs: null
   device: auto  # auto, cpu, cuda, cuda:N
-  pooling: null  # frames a tick; lower it if steps are very short
+  pooling: null  # how many frames are averaged; lower it if short steps are missed
   classifier: false
   curves: false
   options: null  # of a method of your own, such as {window: 5}
