@@ -7,7 +7,6 @@ import typer
 
 from pipeline.cli.options import Out, ParamsFile, Settings
 from pipeline.config import Config
-from pipeline.data.features.extraction import Extraction
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
 from pipeline.support.parameters import parse_settings
@@ -30,6 +29,7 @@ def extract(
     extract.fps, run.jobs, run.scheduler and train.device.
     """
     config = Config.load(params).adjusted(parse_settings(settings or []), KEYS, "has no effect")
+    from pipeline.data.features.extraction import Extraction
     from pipeline.video.extract import extract_videos
     from pipeline.video.files import require_videos
 
