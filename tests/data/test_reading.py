@@ -287,6 +287,9 @@ def test_windows_show_the_spectrum_of_a_signal_in_a_very_large_unit():
 def test_columns_of_other_names_are_mentioned(tmp_path):
     (tmp_path / "data").mkdir()
     table(FEATURES[0]).to_csv(tmp_path / "data/a.csv", index=False)
-    table(FEATURES[1]).rename(columns={"f3": "x"}).to_csv(tmp_path / "data/b.csv", index=False)
-    (note,) = read(tmp_path / "data").notes
+    other = table(FEATURES[1]).rename(columns={"f3": "x"}).iloc[:, ::-1]
+    other.to_csv(tmp_path / "data/b.csv", index=False)
+    dataset = read(tmp_path / "data")
+    np.testing.assert_allclose(dataset.stores["data"].sequences()[1], FEATURES[1], atol=1e-6)
+    (note,) = dataset.notes
     assert "by position" in note and "(b)" in note

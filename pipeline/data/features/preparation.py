@@ -130,7 +130,7 @@ class Preparer:
                 f"{MAX_WIDTH:,}; check data.frames_in"
             )
         if chosen.by_position:
-            notes.append("took the columns by position, since their names are not the others'")
+            notes.append("took some columns by position, since their names are not the others'")
         frames = signal.values()
         if chosen.positions != list(range(frames.shape[1])):
             frames = frames[:, chosen.positions]

@@ -52,6 +52,15 @@ def _by_name(signal: Signal, wanted: list[str]) -> list[int] | None:
     return None
 
 
+def _shared_names_first(positions: list[int], names: list[str], wanted: list[str]) -> list[int]:
+    """Columns with a wanted name go to its place. The others fill the places left, in order."""
+    named = {names[at]: at for at in positions}
+    others = (at for at in positions if names[at] not in wanted)
+    if len(named) < len(positions) or len(set(wanted)) != len(positions):
+        return positions
+    return [named[name] if name in named else next(others) for name in wanted]
+
+
 @dataclass(frozen=True)
 class Selection:
     width: int
@@ -95,6 +104,8 @@ class Selection:
                 raise self._mismatch(signal, len(positions) - clocks)
             reasons |= {names[at]: "an index or time" for at in positions[:surplus]}
             positions = positions[surplus:]
+        if by_position and self.names:
+            positions = _shared_names_first(positions, names, self.names)
         if len(positions) < len(names):
             others = "not among the model's" if self.for_model else "not in the other recordings"
             why = "not in data.columns" if self.patterns else others
