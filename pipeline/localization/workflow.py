@@ -132,8 +132,7 @@ def predict_files(
         tracked(tracker, EXPERIMENT, "predict", params) as log,
     ):
         read = read_unlabelled(files, config.data, scratch, saved.columns, Workers().workers)
-        changed = [k for k, value in read.recipe.items() if saved.recipe.get(k, value) != value]
-        note_names({"These features were not made as in training; they differ in": changed})
+        read.check_recipe(saved.recipe)
         recordings = with_rates(recordings_of(read, config.data, False), saved.fps)
         recordings, title = at_rate(recordings, saved.fps), data_title([data])
         found, results = _predicted(localizer, recordings, title, scratch / exports.SCORES)

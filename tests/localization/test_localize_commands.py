@@ -104,17 +104,21 @@ def test_stored_motion_decides_the_hard_negatives(train, demo):
 
 
 def test_extracted_features_bring_their_rate_and_settings(train, localize, demo):
-    for part, backbone in (("train", "resnet50"), ("test", "dinov2")):
+    for part, size in (("train", 160), ("test", 224)):
         shutil.copytree(part, f"video/{part}/features")
         entries = {
             path.stem: {"fps": 2, "frames": len(np.load(path)), "video": ""}
             for path in (demo / part).iterdir()
         }
-        index = {"settings": {"backbone": backbone}, "recordings": entries}
+        index = {"settings": {"backbone": "resnet50", "size": size}, "recordings": entries}
         (demo / "video" / part / "extraction.json").write_text(json.dumps(index))
     train(data="video/train")
     done = localize("predict", "model", "video/test", "--out", "found")
-    assert "in seconds" in done.stdout and "differ in: extract.backbone" in done.stderr
+    assert "in seconds" in done.stdout and "differ in: extract.size" in done.stderr
+    index["settings"]["backbone"] = "dinov2"
+    (demo / "video/test/extraction.json").write_text(json.dumps(index))
+    done = localize("predict", "model", "video/test", "--out", "found", status=1)
+    assert "trained with resnet50" in done.stderr
 
 
 def test_bad_input_gives_one_line_and_loses_nothing(train, localize, demo):

@@ -12,8 +12,10 @@ from pipeline.data.features.store import FeatureStore
 from pipeline.data.features.table import Columns
 from pipeline.data.time_axis import Times
 from pipeline.segments import Floats
-from pipeline.support.console import note
+from pipeline.support.console import note, note_names
 from pipeline.support.errors import UserError
+
+DEFINING = ("extract.backbone", "extract.flow")  # with another value, the columns mean other things
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Unlabelled:
     @property
     def fps(self) -> dict[str, float]:
         return {name: axis.fps for name, axis in self.times.items()}
+
+    def check_recipe(self, trained: Mapping[str, Any]) -> None:
+        """Whether the features were made as those of a model with these parameters."""
+        changed = [key for key, value in self.recipe.items() if trained.get(key, value) != value]
+        for key in DEFINING:
+            if key in changed:
+                raise UserError(
+                    f"these features were extracted with {key}={self.recipe[key]}, but the model "
+                    f"was trained with {trained[key]}; extract them again with that"
+                )
+        note_names({"These features were not made as in training; they differ in": changed})
 
 
 def read_unlabelled(
