@@ -1,5 +1,6 @@
 """Classify a clip as a whole, or a long video stretch by stretch."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,8 +9,11 @@ import numpy as np
 
 from pipeline.classify.config import Classify
 from pipeline.classify.scoring import Logits, class_scores, clip_logits
-from pipeline.classify.testing import opened_video
+from pipeline.classify.testing import load_for_testing, opened_video, task_classes
 from pipeline.segments import Floats, Ints, Segments
+from pipeline.support.console import note, track
+from pipeline.support.errors import UserError
+from pipeline.support.files import csv_text
 from pipeline.video.reading import rough_seconds
 from pipeline.video.streams.model import Classifier
 
@@ -70,3 +74,30 @@ def classify_video(
         Stretch(start * pace, stop * pace, _fused(logits, slice(start, stop), design.family, svm))
         for start, stop, _ in Segments.from_frames(path).rows()
     ]
+
+
+def classes_table(
+    model: Path,
+    videos: Sequence[Path],
+    config: Classify,
+    task: str | None,
+    top: int,
+    timeline: bool | None,
+) -> tuple[str, int]:
+    """A CSV with the `top` classes of each stretch, and how many videos could not be read."""
+    classifier = load_for_testing(model, config)
+    head, classes = task_classes(classifier, task)
+    places = range(2, min(top, len(classes)) + 1)
+    header = ["video", "class", "score", "start", "end"]
+    header += [f"{column}{place}" for place in places for column in ("class", "score")]
+    rows, unread = [], 0
+    for video in track(videos, "Classifying"):
+        try:
+            for start, end, scores in classify_video(classifier, video, config, head, timeline):
+                ranked = (-scores).argsort(kind="stable")[:top]
+                cells = [x for n in ranked for x in (classes[n], round(float(scores[n]), 4))]
+                rows.append([str(video), *cells[:2], round(start, 3), round(end, 3), *cells[2:]])
+        except UserError as error:
+            note(str(error))
+            unread += 1
+    return csv_text(header, rows), unread

@@ -16,9 +16,7 @@ from pipeline.cli.options import (
     print_table,
     tracker_for,
 )
-from pipeline.support.console import note, track
 from pipeline.support.errors import UserError
-from pipeline.support.files import csv_text
 from pipeline.support.parameters import parse_settings
 from pipeline.video.files import require_extra, require_videos
 
@@ -86,25 +84,10 @@ def predict(
     """
     config = Classify().adjusted(parse_settings(settings or []), TESTING)
     found = [video for path in videos for video in require_videos(path).values()]
-    from pipeline.classify.testing import load_for_testing, task_classes
-    from pipeline.classify.timeline import classify_video
+    from pipeline.classify.timeline import classes_table
 
-    classifier = load_for_testing(model, config)
-    head, classes = task_classes(classifier, task)
-    places = range(2, min(top, len(classes)) + 1)
-    header = ["video", "class", "score", "start", "end"]
-    header += [f"{column}{place}" for place in places for column in ("class", "score")]
-    rows, unread = [], 0
-    for video in track(found, "Classifying"):
-        try:
-            for start, end, scores in classify_video(classifier, video, config, head, timeline):
-                ranked = (-scores).argsort(kind="stable")[:top]
-                cells = [x for n in ranked for x in (classes[n], round(float(scores[n]), 4))]
-                rows.append([str(video), *cells[:2], round(start, 3), round(end, 3), *cells[2:]])
-        except UserError as error:
-            note(str(error))
-            unread += 1
-    typer.echo(csv_text(header, rows), nl=False)
+    table, unread = classes_table(model, found, config, task, top, timeline)
+    typer.echo(table, nl=False)
     if unread:
         raise UserError(f"{unread} of {len(found)} clips could not be read")
 

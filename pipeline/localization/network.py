@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from pipeline.localization.batches import Batch
 from pipeline.localization.config import Network
+from pipeline.nn.layers import uniform
 
 
 class Output(NamedTuple):
@@ -27,11 +28,8 @@ class _Layer(nn.Module):
 
     def __init__(self, shape: tuple[int, ...], generator: torch.Generator) -> None:
         super().__init__()
-        bound = shape[-1] ** -0.5  # as PyTorch starts its own layers
-        self.weight, self.bias = (
-            nn.Parameter(torch.empty(size).uniform_(-bound, bound, generator=generator))
-            for size in (shape, (*shape[:-1], 1))
-        )
+        self.weight = uniform(shape[-1], shape, generator)
+        self.bias = uniform(shape[-1], (*shape[:-1], 1), generator)
 
     def forward(self, x: Tensor) -> Tensor:
         return (torch.addmm if x.ndim == 2 else torch.baddbmm)(self.bias, self.weight, x)
