@@ -113,7 +113,6 @@ def train_classifier(
             raise UserError(f"{folder} has clips of one class; give at least two subfolders")
     sided = sided_classes(name for classes in tasks.values() for name in classes)
     if sided and config.model.flip is None:
-        note(f"Clips are not mirrored, since that would change their class: {some(sided)}")
         config = config.updated({"model.flip": False})
     workers = config.run.workers
     design, start = starting_point(config)
@@ -139,6 +138,8 @@ def train_classifier(
             part = validation if video in checking else fusion if video in fusing else examples
             part.append(LabelledVideo(files[video], task, classes.index(label)))
     note(f"Training on {len(examples)} clips, and validating on {len(validation)}")
+    if sided and not design.flip:
+        note(f"Clips are not mirrored, since that would change their class: {some(sided)}")
     for name, stream in streams.items():
         torch.manual_seed(config.seed)
         alone = partial(_accuracy, Classifier(design, {name: stream}, tasks), validation, config)
