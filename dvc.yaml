@@ -3,8 +3,8 @@ stages:
   download:
     cmd: python -m stages.download
     always_changed: true  # it looks at the user's files itself, as DVC does not expand ~ in deps
-    params: [data.name, data.root, data.labels, extract.weights]
-    outs: [output/source]
+    params: [data.name, data.root, data.labels, data.test, extract.weights]
+    outs: [output/source, output/test.json]
 
   prepare:
     cmd: python -m stages.prepare
@@ -34,11 +34,14 @@ stages:
       - pipeline/config.py
       - pipeline/data
       - pipeline/nn
+      - pipeline/segmentation/examples.py
+      - pipeline/segmentation/lessons.py
       - pipeline/segments.py
       - pipeline/support
       - pipeline/video
       - pipeline/workflow/download.py
       - pipeline/workflow/prepare.py
+      - pipeline/workflow/split.py
       - pipeline/workflow/videos.py
       - pipeline/workflow/workspace.py
       - stages/common.py
@@ -59,6 +62,7 @@ stages:
       - output/dataset.json
       - output/features
       - output/label_counts.json
+      - output/test.json
       - output/truth.json
       - pipeline/config.py
       - pipeline/data
@@ -91,7 +95,7 @@ stages:
 
   decode:
     cmd: python -m stages.decode
-    params: [decode, asot.preset, fifa.sharpness, data.name]
+    params: [decode, asot.preset, fifa.sharpness]
     deps:
       - output/dataset.json
       - output/features

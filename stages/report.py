@@ -7,7 +7,6 @@ from pipeline.support.console import note
 from pipeline.support.files import read_json
 from pipeline.tracking import Tracker
 from pipeline.workflow.report import STAGE
-from pipeline.workflow.split import check_split_file
 from pipeline.workflow.workspace import Workspace
 from stages.common import run_stage
 
@@ -17,8 +16,6 @@ SHOWN = ("mof", "f1@50", "f1", "jsd")
 def summarise(config: Config, workspace: Workspace, tracker: Tracker) -> None:
     from pipeline.workflow.summary import log_summary  # late, to load while MLflow does
 
-    if config.data.test:
-        check_split_file(config, workspace)
     log_summary(config, workspace, tracker)
     note_idle_parameters(config)
     scores = read_json(workspace.metrics / "scores.json")

@@ -11,6 +11,7 @@ from pipeline.data.listing import entries
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE, digest, files_under, whole, write_json
 from pipeline.tracking import Log
+from pipeline.workflow.split import names_to_test
 from pipeline.workflow.workspace import Stage, Workspace
 
 DEEPEST = 6  # folders; nothing below this is read, and links may form a loop
@@ -63,7 +64,11 @@ def download(config: Config, workspace: Workspace, log: Log) -> None:
         if inputs := _inputs(config):
             source["inputs"] = inputs
         write_json(partial / "source.json", source)
+    write_json(
+        workspace / "test.json", names_to_test(config)
+    )  # so that DVC sees a split file change
     log.artifacts.append(workspace / "source" / "source.json")
 
 
-STAGE = Stage("download", ("data.name", "data.root", "data.labels", "extract.weights"), download)
+KEYS = ("data.name", "data.root", "data.labels", "data.test", "extract.weights")
+STAGE = Stage("download", KEYS, download)

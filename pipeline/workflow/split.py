@@ -48,7 +48,7 @@ def _named(key: str, written: Collection[str], recordings: Recordings) -> dict[s
     return chosen
 
 
-def _test_names(config: Config) -> list[str]:
+def names_to_test(config: Config) -> list[str]:
     given = config.data.test
     if not isinstance(given, str):
         return given or []
@@ -87,7 +87,7 @@ def _examples(config: Config, labelled: Recordings, recordings: Recordings) -> R
 def plan_splits(
     config: Config, recordings: Recordings, truths: Mapping[str, Labelled]
 ) -> dict[str, Split]:
-    test = _named("data.test", _test_names(config), recordings)
+    test = _named("data.test", names_to_test(config), recordings)
     labelled = {
         activity: sorted(truths[activity].recordings.keys() - set(test[activity]))
         if activity in truths
@@ -141,16 +141,3 @@ def load_splits(workspace: Workspace) -> dict[str, Split]:
         activity: Split(*(history.get(part.name, []) for part in fields(Split)))
         for activity, history in workspace.histories().items()
     }
-
-
-def check_split_file(config: Config, workspace: Workspace) -> None:
-    """For a tool that reruns training when `data.test` changes, but cannot see into its file."""
-    recordings = {
-        activity: read_json(workspace / "features" / activity / "index.json")["recordings"]
-        for activity in workspace.histories()
-    }
-    trained = {activity: split.test for activity, split in load_splits(workspace).items()}
-    if _named("data.test", _test_names(config), recordings) != trained:
-        raise UserError(
-            f"data.test: {config.data.test} has changed since training; give it a new name"
-        )
