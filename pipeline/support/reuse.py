@@ -9,10 +9,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 import yaml
+from filelock import FileLock
 
 from pipeline.support.files import digest, whole
 
 Result = TypeVar("Result")
+
+DAMAGED = OSError, EOFError, BadZipFile, KeyError, ValueError  # or absent
 
 
 def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -48,10 +51,10 @@ class Reuse:
         if self.folder is None:
             return function(recordings, *arguments, **idle)
         path = self.folder / f"{function.__name__}-{digest(repr(arguments))}.npz"
-        damaged = OSError, EOFError, BadZipFile, KeyError, ValueError
-        with suppress(*damaged), path.open("rb") as file, np.load(file) as leaves:
-            return _built(get_type_hints(function)["return"], "result", leaves)
-        result = function(recordings, *arguments, **idle)
-        with whole(path) as partial, partial.open("wb") as target:
-            np.savez(target, **dict(_leaves(result, "result")))
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(*DAMAGED), path.open("rb") as file, np.load(file) as leaves:
+                return _built(get_type_hints(function)["return"], "result", leaves)
+            result = function(recordings, *arguments, **idle)
+            with whole(path, locked=True) as partial, partial.open("wb") as target:
+                np.savez(target, **dict(_leaves(result, "result")))
         return result

@@ -30,6 +30,7 @@ CODE = (
     "nn/*.py",
     "segments.py",
     "support/model_files.py",
+    "support/reuse.py",
     "workflow/train*.py",
 )
 CHECKSUM = "checksum.json"
@@ -53,10 +54,15 @@ def _users_code(config: Config) -> str:
     return digest_files(files)
 
 
+def shared_entry(root: Path, config: Config, *inputs: Any) -> Path:
+    """For results that only these inputs and the code decide."""
+    code = _code(), None if config.train.method in METHODS else _users_code(config)
+    return root.resolve() / "models" / digest(inputs, code)
+
+
 def entry_for(root: Path, config: Config, seed: int, *inputs: Any) -> Path:
     """`inputs` stand for all else that the model learns from."""
-    code = _code(), None if config.train.method in METHODS else _users_code(config)
-    return root.resolve() / "models" / digest(inputs, model_parameters(config, seed), code)
+    return shared_entry(root, config, inputs, model_parameters(config, seed))
 
 
 def _checksum(entry: Path) -> str:

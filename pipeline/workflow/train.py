@@ -42,6 +42,7 @@ def _fill_cache(config: Config, jobs: list[TrainingJob], retrain: bool) -> None:
     if retrain:
         for job in jobs:
             remove(job.entry)
+            remove(job.shared)
     waiting = sorted(
         (job for job in jobs if not is_whole(job.entry)), key=lambda job: -sum(job.store.frames)
     )
@@ -55,7 +56,7 @@ def _fill_cache(config: Config, jobs: list[TrainingJob], retrain: bool) -> None:
 
 def train(config: Config, workspace: Workspace, log: Log) -> None:
     jobs, index = plan_jobs(config, workspace), defaultdict(list)
-    with claimed([job.entry for job in jobs]):
+    with claimed([entry for job in jobs for entry in (job.entry, job.shared)]):
         _fill_cache(config, jobs, workspace.retrain)
         with whole(workspace / "trained") as partial:
             for job in jobs:

@@ -25,7 +25,7 @@ from pipeline.support.errors import UserError, some
 from pipeline.support.files import read_json, whole, write_json
 from pipeline.support.jobs import require_shared
 from pipeline.support.threads import one_thread
-from pipeline.workflow.model_cache import entry_for, is_whole, seal
+from pipeline.workflow.model_cache import entry_for, is_whole, seal, shared_entry
 from pipeline.workflow.split import Split, examples_from, load_truths, plan_splits
 from pipeline.workflow.trained import save_trained
 from pipeline.workflow.workspace import Workspace
@@ -42,6 +42,7 @@ class TrainingJob:
     fps: float | None
     seed: int = 0
     entry: Path = Path()  # in the cache
+    shared: Path = Path()  # likewise, for what other seeds and parameters can reuse
     threads: int = 1
 
     @property
@@ -114,7 +115,9 @@ def _seeded(job: TrainingJob, seed: int, cache: Path) -> TrainingJob:
     labels = [(place, Segments.from_frames(own).to_json()) for place, own in marked.items()]
     rate = job.fps if isinstance(job.config.data.step_duration, str) else None
     inputs = job.store.digest, job.training, job.steps, labels, rate
-    return replace(job, seed=seed, entry=entry_for(cache, job.config, seed, *inputs))
+    entry = entry_for(cache, job.config, seed, *inputs)
+    shared = shared_entry(cache, job.config, job.store.digest, job.training)
+    return replace(job, seed=seed, entry=entry, shared=shared)
 
 
 def _stores(config: Config, workspace: Workspace) -> dict[str, FeatureStore]:
