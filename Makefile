@@ -9,7 +9,7 @@ export MLFLOW_DISABLE_TELEMETRY ?= true
 # Another processor rounds differently, so DVC updates dvc.lock. Its advice to commit that is
 # meant for a change of code or parameters, and is cut here.
 run: .venv/pipeline-installed
-	@.venv/bin/dvc repro | sed -e '/^To track the changes with git/,$$d' -e '/^Use .dvc push/d'
+	@.venv/bin/dvc repro | sed -u -e '/^To track the changes with git/,$$d' -e '/^Use .dvc push/d'
 
 test: .venv/installed
 	.venv/bin/ruff check .

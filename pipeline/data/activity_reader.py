@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import cache
 from pathlib import Path
 
 from pipeline.config import Config
@@ -13,6 +14,11 @@ from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
 from pipeline.support.errors import UserError
 from pipeline.support.files import digest, digest_code, read_json, write_json
+
+
+@cache
+def _code() -> str:
+    return digest_code("data/**/*.py")
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class ActivityReader:
             {name: list(map(astuple, own)) for name, own in self.extents.items()},
             [(source.fps, source.frames) for source in self.sources.values()],
             self.config.flat(*READING_KEYS),
-            digest_code("data/**/*.py"),
+            _code(),
         )
 
     def stamped(self) -> Inventory | None:

@@ -113,6 +113,7 @@ def run_updates(
 ) -> dict[int, float]:
     """Training that has no epochs: the mean loss of some equal spans, by their last update."""
     spans = np.array_split(np.arange(1, updates + 1), min(CURVE_POINTS, updates))
+    title += f", in {len(spans)} parts" if len(spans) < updates else ""
     losses = run_epochs(
         optimiser, update, lambda n: islice(batches, len(spans[n])), len(spans), title, cure
     )

@@ -1,4 +1,4 @@
-"""Devices, and moving a network's weights in and out of plain arrays."""
+"""Moving a network's weights in and out of plain arrays."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -23,7 +23,7 @@ from pipeline.workflow.reference import save_reference
 from pipeline.workflow.trained import load_scores
 from pipeline.workflow.workspace import Stage, Workspace
 
-PARALLEL_FRAMES = 500_000  # fewer are decoded before a worker has started
+PARALLEL_FRAMES, PARALLEL_ACTIVITIES = 500_000, 8  # fewer are decoded before a worker has started
 SHOWN_CODES = 300  # samples of the fine codes that the report gets for each recording
 
 
@@ -113,7 +113,8 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
             for activity, entries in read_json(root / "trained" / "index.json").items()
         ]
         jobs.sort(key=lambda job: -sum(job.store.frames))
-        heavy = sum(sum(job.store.frames) * len(job.trained) for job in jobs) > PARALLEL_FRAMES
+        frames = sum(sum(job.store.frames) * len(job.trained) for job in jobs)
+        heavy = frames >= PARALLEL_FRAMES or len(jobs) >= PARALLEL_ACTIVITIES
         measures = list(
             run_jobs(_decode_activity, jobs, "Decoding", config.run.workers if heavy else 1)
         )
@@ -123,5 +124,4 @@ def decode(config: Config, workspace: Workspace, log: Log) -> None:
     log.artifacts.append(workspace.metrics / "measures.json")
 
 
-# The catalogue gives some data sets a default background.
-STAGE = Stage("decode", (*DECODING, "data.name"), decode)
+STAGE = Stage("decode", DECODING, decode)

@@ -109,7 +109,7 @@ def match(config: Config, workspace: Workspace, log: Log) -> None:
         }
         log.metrics["matched_steps"] += len(from_labels)
 
-    header = (*HEADER, *["recording"] * (config.evaluate.matching == "recording"))
+    header = (*HEADER, "recording") if config.evaluate.matching == "recording" else HEADER
     named = [(a, step, name) for a in matched for step, name in enumerate(matched[a]["names"])]
     write_json(workspace / "matching.json", matched, None)
     write_text(workspace / "matching.csv", csv_text(header, table))
