@@ -21,7 +21,7 @@ SHAPES = {  # activities, recordings of each, frames, steps, width
     "1,000,000 frames": (1, 1, 1_000_000, 9, 64),
     "10,000 recordings": (1, 10_000, 200, 6, 16),
     "50 steps": (1, 40, 5000, 50, 64),
-    "50 activities": (50, 20, 200, 4, 64),
+    "30 activities": (30, 8, 200, 4, 64),
 }
 API = """
 import sys, numpy, pathlib, pipeline
