@@ -20,6 +20,7 @@ from benchmarks.labelled_sets import folds, read_labelled
 from benchmarks.timing import header, row
 from pipeline import Segmenter
 from pipeline.analysis.alignment import Panel
+from pipeline.analysis.course import learn_course
 from pipeline.analysis.deviations import KINDS, Judge
 from pipeline.analysis.visits import Visits
 from pipeline.segments import NONE, Segments
@@ -100,7 +101,19 @@ def count(planted, found, untouched, tolerance, tally):
         tally["named"] += any(d.kind == planted.kind for d in there)
 
 
+def judge_of(recordings, segments, steps, with_course):
+    """A function from a recording's features and segments to its deviations."""
+    usual = {str(at): Visits.of(own) for at, own in enumerate(segments)}
+    learned = learn_course(recordings, segments) if with_course else None
+    departures = learned and dict(zip(usual, learned.departures, strict=True))
+    judge = Judge(usual, Panel(usual, steps), departures)
+    return lambda x, own: judge.of_new(
+        Visits.of(own), learned and learned.course.departures(x, own)
+    )
+
+
 def measure(folder, seed, from_labels=False):
+    """With `from_labels`, only the true steps' visits are compared, and no feature is used."""
     features, truths = read_labelled(folder)
     rng, tally = np.random.default_rng(seed), Counter()
     labels = main_labels(truths)
@@ -109,23 +122,23 @@ def measure(folder, seed, from_labels=False):
     lengths = np.concatenate([truth.lengths[np.isin(truth.values, labels)] for truth in truths])
     for training, held_out in folds(len(features), seed):
         kept = [plant(None, truths[at], labels, withheld, rng).frames for at in training]
+        recordings = [features[at][frames] for at, frames in zip(training, kept, strict=True)]
+        model = None
         if from_labels:
             steps = max(truth.values.max() for truth in truths) + 1
         else:
-            model = Segmenter(steps, seed=seed, params={"run.jobs": 1})
-            model.fit([features[at][frames] for at, frames in zip(training, kept, strict=True)])
+            model = Segmenter(steps, seed=seed, params={"run.jobs": 1}).fit(recordings)
 
-        def visits(at, frames, model=None if from_labels else model):
+        def decode(at, frames, model=model):
             if model is None:
-                return Visits.of(Segments.from_frames(truths[at].at(frames)))
-            return Visits.of(model.segment(features[at][frames]).steps)
+                return Segments.from_frames(truths[at].at(frames))
+            return model.segment(features[at][frames]).steps
 
-        usual = {str(at): visits(at, frames) for at, frames in zip(training, kept, strict=True)}
-        judge = Judge(usual, Panel(usual, steps))
+        judge = judge_of(recordings, list(map(decode, training, kept)), steps, not from_labels)
         for at in held_out:
             for kind in (None, *KINDS):
                 if planted := plant(kind, truths[at], labels, withheld, rng):
-                    found = judge.of_new(visits(at, planted.frames))
+                    found = judge(features[at][planted.frames], decode(at, planted.frames))
                     if kind is None:
                         untouched = {(d.kind, d.step) for d in found}
                     count(planted, found, untouched, np.median(lengths) / 2, tally)

@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.analysis.visits import Visits
+from pipeline.analysis.visits import Visits, sample_of
 from pipeline.segments import NONE, Floats, Ints
 
-PANEL_SIZE = 40  # training recordings to compare with; more change little
 MOST_VISITS = 400  # alignment is quadratic, so only this many of the longest visits take part
 FLICKER = 0.25  # a visit below this share of its step's median duration is taken for noise
 
@@ -69,12 +68,12 @@ class Panel:
         self.steps = steps
         all_steps = np.concatenate([visits.steps for visits in training.values()])
         durations = np.concatenate([visits.durations for visits in training.values()])
-        self._medians = np.zeros(steps)
+        self.medians = np.zeros(steps)  # of a visit's duration
         for step in np.unique(all_steps):
-            self._medians[step] = np.median(durations[all_steps == step])
+            self.medians[step] = np.median(durations[all_steps == step])
         names = list(training)
-        spread = np.linspace(0, len(names) - 1, min(len(names), PANEL_SIZE)).round().astype(int)
-        self.members = {names[at]: self.steadied(training[names[at]]) for at in spread}
+        chosen = (names[at] for at in sample_of(len(names)))
+        self.members = {name: self.steadied(training[name]) for name in chosen}
         shape = len(self.members), max(1, *map(len, self.members.values()))
         self._steps, self._durations = np.full(shape, NONE), np.zeros(shape)
         for row, visits in enumerate(self.members.values()):
@@ -83,7 +82,7 @@ class Panel:
 
     def steadied(self, visits: Visits) -> Visits:
         """Without the flickers, which would pass for changes of order."""
-        visits = visits.only(visits.durations >= FLICKER * self._medians[visits.steps])
+        visits = visits.only(visits.durations >= FLICKER * self.medians[visits.steps])
         if len(visits) <= MOST_VISITS:
             return visits
         return visits.only(np.argsort(np.argsort(-visits.durations)) < MOST_VISITS)

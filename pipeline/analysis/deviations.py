@@ -4,15 +4,16 @@ A recording is lined up with many others, and a difference counts only if it sho
 all of them. So a loop or an option that some recordings share is no deviation.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.analysis.alignment import Alignment, Panel
-from pipeline.analysis.visits import Visits
+from pipeline.analysis.visits import Visits, typical_duration
 from pipeline.segments import NONE, Ints
 
 Kind = Literal["missing", "extra", "repeated", "misplaced", "overlong"]
@@ -26,19 +27,23 @@ LONG_RATIO, LONG_SPREADS = 2.0, 3.0  # overlong: times the median, and robust de
 # A kind of difference that many training recordings show is the procedure's own variety, or the
 # model's noise. Then only those count that are FENCE times the size which this share stays under.
 ORDINARY, FENCE = 0.8, 1.25
+# The course cannot show a step of under this share of a typical visit. Its visits are compared,
+# if no greater share of the other recordings differ in them.
+SHORT, STEADY = 0.5, 0.02
 
 
 @dataclass(frozen=True)
 class Deviation:
     kind: Kind
-    step: int
+    step: int  # NONE if it is extra, and resembles no step
     start: int  # in frames; a missing step has no length, and lies where it was expected
     stop: int
     duration: float  # of the visit; 0 if it is missing
     usual: float  # the median duration of the visit in the other recordings; 0 if they lack it
     share: float  # of the other recordings, against which the difference shows
     after: int  # the step before it, or NONE
-    visits: int = 1  # in a detour of several, the other fields describe the largest
+    # All that are visited or left out; `step` is the largest. Empty if only part of it is missing.
+    steps: list[int] = field(default_factory=list)
 
     @property
     def size(self) -> float:
@@ -58,6 +63,7 @@ def _at_visit(kind: Kind, visits: Visits, index: int, usual: float, share: float
         usual,
         share,
         int(visits.steps[index - 1]) if index else NONE,
+        [int(visits.steps[index])],
     )
 
 
@@ -70,7 +76,7 @@ def _missing(alignment: Alignment, step: int, share: float) -> Deviation:
     gap = int(np.bincount(gaps).argmax())
     frame, after = (int(visits.stops[gap - 1]), int(visits.steps[gap - 1])) if gap else (0, NONE)
     usual = float(np.median(alignment.durations[others, places][gaps == gap]))
-    return Deviation("missing", step, frame, frame, 0, usual, share, after)
+    return Deviation("missing", step, frame, frame, 0, usual, share, after, [step])
 
 
 def _tally(steps: Ints, counted: NDArray[np.bool_], step_count: int) -> Ints:
@@ -117,25 +123,45 @@ def _overlong(alignment: Alignment) -> Iterator[Deviation]:
 
 
 def _joined(deviations: list[Deviation]) -> list[Deviation]:
-    """Odd visits in a row are one detour, which is named after the largest."""
+    """Odd visits in a row are one detour, and steps that are missing in a row are one gap."""
     joined: list[Deviation] = []
-    for found in deviations:
-        if joined and joined[-1].duration and found.duration and found.start <= joined[-1].stop:
-            last = joined.pop()
+    for found in sorted(deviations, key=lambda found: (found.start, found.stop)):
+        last = joined[-1] if joined else None
+        if last and bool(last.duration) == bool(found.duration) and found.start <= last.stop:
             largest = max(last, found, key=lambda one: one.size)
-            visits = last.visits + (found.stop > last.stop)
-            found = replace(largest, start=last.start, stop=found.stop, visits=visits)
-        joined.append(found)
+            is_within = found.duration and found.stop <= last.stop
+            steps = last.steps if is_within else last.steps + found.steps
+            joined[-1] = replace(
+                largest, start=last.start, stop=max(last.stop, found.stop), steps=steps
+            )
+        else:
+            joined.append(found)
     return joined
 
 
 class Judge:
-    """Finds deviations from a training set."""
+    """Finds deviations from a training set.
 
-    def __init__(self, training: Mapping[str, Visits], panel: Panel) -> None:
+    Where its recordings share a course, give each one's `departures` from that, here and for a new
+    one. They take the place of the differences between visits, except in short steps.
+    """
+
+    def __init__(
+        self,
+        training: Mapping[str, Visits],
+        panel: Panel,
+        departures: Mapping[str, Sequence[Deviation]] | None = None,
+    ) -> None:
         self._panel = panel
         self.able = len(training) >= FEWEST_RECORDINGS
         self._training = {name: self._differences(v, name) for name, v in training.items()}
+        visit = typical_duration(np.concatenate([v.durations for v in training.values()]))
+        self._short = panel.medians < SHORT * visit
+        self._differing = Counter(
+            s for own in self._training.values() for s in {d.step for d in own}
+        )
+        for name, own in (departures or {}).items():
+            self._training[name] = self._combined(own, self._training[name], itself=1)
         self._limits = {}
         for kind in KINDS:
             largest = [
@@ -151,13 +177,29 @@ class Judge:
         alignment = self._panel.align(visits, without)
         return [*_out_of_sequence(alignment, self._panel.steps), *_overlong(alignment)]
 
+    def _combined(
+        self, departures: Sequence[Deviation], differences: list[Deviation], itself: int = 0
+    ) -> list[Deviation]:
+        def counts(found: Deviation) -> bool:
+            steady = self._differing[found.step] - itself <= STEADY * len(self._training)
+            told = any(
+                found.step in other.steps
+                or (found.start <= other.stop and found.stop >= other.start)
+                for other in departures
+            )
+            return self._short[found.step] and steady and not told
+
+        return [*departures, *filter(counts, differences)]
+
     def _notable(self, differences: list[Deviation]) -> list[Deviation]:
-        notable = (found for found in differences if found.size >= self._limits[found.kind])
-        return _joined(sorted(notable, key=lambda found: (found.start, found.stop)))
+        return _joined([found for found in differences if found.size >= self._limits[found.kind]])
 
     def of_training(self, name: str) -> list[Deviation]:
         """A training recording's deviations from the others."""
         return self._notable(self._training[name])
 
-    def of_new(self, visits: Visits) -> list[Deviation]:
-        return self._notable(self._differences(visits, None))
+    def of_new(
+        self, visits: Visits, departures: Sequence[Deviation] | None = None
+    ) -> list[Deviation]:
+        found = self._differences(visits, None)
+        return self._notable(found if departures is None else self._combined(departures, found))

@@ -21,34 +21,33 @@ def _amount(value: float) -> str:
 
 
 def deviation_reason(deviation: Deviation, study: Study) -> str:
-    if deviation.visits == 1:
-        return _reason(deviation, study)
-    return f"A detour of {deviation.visits} visits, in which {_reason(deviation, study)}"
+    def quoted(step: int) -> str:
+        return f"“{study.names[step]}”"
 
+    def time(value: float) -> str:
+        return f"{_amount(value)} {study.unit}"
 
-def _place(deviation: Deviation, study: Study) -> str:
-    return "at the start" if deviation.after == NONE else f"after “{study.names[deviation.after]}”"
-
-
-def _reason(deviation: Deviation, study: Study) -> str:
-    step = f"“{study.names[deviation.step]}”"
-    place = _place(deviation, study)
+    step, steps = quoted(deviation.step), deviation.steps
+    place = "at the start" if deviation.after == NONE else f"after {quoted(deviation.after)}"
     others = f"{deviation.share:.0%} of the recordings compared"
-    if deviation.kind == "overlong":
-        ratio = deviation.duration / deviation.usual
-        usual = f"{ratio:.1f} times the usual {_amount(deviation.usual)} {study.unit}"
-        return f"{step} is overlong: {_amount(deviation.duration)} {study.unit}, {usual}"
     if deviation.kind == "missing":
-        return f"{step} is missing {place}; {others} have it"
-    return f"{step} is {deviation.kind} {place}; {others} do not have it there"
-
-
-def mark_text(deviations: Sequence[Deviation], study: Study) -> str:
-    """Only missing steps can lie at the same place."""
-    if len(deviations) == 1:
-        return deviation_reason(deviations[0], study)
-    steps = ", ".join(f"“{study.names[found.step]}”" for found in deviations)
-    return f"{len(deviations)} steps are missing {_place(deviations[0], study)}: {steps}"
+        if not steps:
+            return (
+                f"About {time(deviation.usual)} of {step} are missing; {others} take longer there"
+            )
+        if len(steps) == 1:
+            return f"{step} is missing {place}; {others} have it"
+        return f"{len(steps)} visits are missing {place}: {', '.join(map(quoted, steps))}"
+    if deviation.kind == "overlong":
+        usual = (
+            f"{deviation.duration / deviation.usual:.1f} times the usual {time(deviation.usual)}"
+        )
+        reason = f"{step} is overlong: {time(deviation.duration)}, {usual}"
+    elif deviation.step == NONE:
+        reason = f"{time(deviation.duration)} {place} are extra, and resemble none of the steps"
+    else:
+        reason = f"{step} is {deviation.kind} {place}; {others} do not have it there"
+    return reason if len(steps) == 1 else f"A detour of {len(steps)} visits, in which {reason}"
 
 
 def in_unit(sentence: str, study: Study) -> str:

@@ -1,18 +1,20 @@
 """All that is found out about one activity, for the tables and the report alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 from pipeline.analysis.alignment import Panel
 from pipeline.analysis.deviations import Deviation, Judge
 from pipeline.analysis.groups import GroupComparison, Member, compare_groups
-from pipeline.analysis.merging import merge_steps
+from pipeline.analysis.merging import first_of_name, merge_steps
 from pipeline.analysis.procedure import Procedure, describe_procedure
 from pipeline.analysis.visits import Visits
 from pipeline.data.time_axis import TimeAxis
 from pipeline.segments import NONE, Segments
 
 IN_FRAMES = TimeAxis(1)
+RATE_TOLERANCE = 0.1  # frame rates that differ by no more than this share count as the same
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,26 @@ class SegmentedRecording:
     axis: TimeAxis | None = None  # None if the frame rate is unknown
     member: Member | None = None
     failed_checks: Sequence[str] = ()  # of familiarity; any means that it is another procedure
+    departures: Sequence[Deviation] | None = None  # from the course, in frames; None without one
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], axis: TimeAxis | None) -> Self:
+        found = stored.get("departures")
+        return cls(
+            Segments.from_json(dict(stored)),
+            stored["confidence"],
+            axis,
+            failed_checks=stored.get("failed_checks", ()),
+            departures=None if found is None else [Deviation(**own) for own in found],
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the axis and the group, which are kept elsewhere."""
+        return self.segments.to_json() | {
+            "confidence": self.confidence,
+            "failed_checks": self.failed_checks,
+            "departures": self.departures and list(map(asdict, self.departures)),
+        }
 
     @property
     def mean_confidence(self) -> float:
@@ -36,9 +58,7 @@ class Study:
     names: Sequence[str]  # of the steps. Those that share a name have the lowest one's number
     timed: bool  # whether durations are in seconds, or else in frames
     recordings: dict[str, SegmentedRecording]
-    training: dict[
-        str, SegmentedRecording
-    ]  # what `recordings` are judged against; in a run, themselves
+    training: dict[str, SegmentedRecording]  # to judge them against; in a run, themselves
     visits: dict[str, Visits]
     procedure: Procedure  # of the training recordings
     judged: bool  # whether there were enough of those to find deviations
@@ -68,6 +88,31 @@ def _merged(
     return merged
 
 
+def _departures(
+    recording: SegmentedRecording, names: Sequence[str], timed: bool
+) -> list[Deviation]:
+    """In the study's unit, and with its numbers for the steps."""
+    rate, number = _axis(recording, timed).fps, [*first_of_name(names), NONE]
+    return [
+        replace(
+            found,
+            duration=found.duration / rate,
+            usual=found.usual / rate,
+            step=number[found.step],
+            after=number[found.after],
+            steps=[number[step] for step in found.steps],
+        )
+        for found in recording.departures or ()
+    ]
+
+
+def _share_a_course(recordings: Sequence[SegmentedRecording]) -> bool:
+    """The course is timed in frames, and so holds at one frame rate only."""
+    rates = [recording.axis.fps for recording in recordings if recording.axis] or [1]
+    has_course = all(recording.departures is not None for recording in recordings)
+    return has_course and max(rates) <= (1 + RATE_TOLERANCE) * min(rates)
+
+
 def study_activity(
     activity: str,
     names: Sequence[str],
@@ -81,20 +126,28 @@ def study_activity(
     """
     own = _merged(recordings, names)
     usual = own if training is None else _merged(training, names)
-    timed = all(recording.axis for recording in (*own.values(), *usual.values()))
+    everyone = [*own.values(), *usual.values()]
+    timed, by_course = all(recording.axis for recording in everyone), _share_a_course(everyone)
 
     def visits_of(chosen: dict[str, SegmentedRecording]) -> dict[str, Visits]:
         return {name: Visits.of(r.segments, _axis(r, timed).fps) for name, r in chosen.items()}
 
-    visits = visits_of(own)
+    def departures_of(chosen: dict[str, SegmentedRecording]) -> dict[str, list[Deviation]]:
+        return {name: _departures(r, names, timed) for name, r in chosen.items() if by_course}
+
+    visits, departures = visits_of(own), departures_of(own)
     usual_visits = visits if training is None else visits_of(usual)
     panel = Panel(usual_visits, len(names))
-    judge = Judge(usual_visits, panel)
+    judge = Judge(usual_visits, panel, departures_of(usual))
     # The steps of another procedure mean nothing, so neither do its deviations and times.
     familiar = [name for name, recording in own.items() if not recording.failed_checks]
     deviations: dict[str, list[Deviation]] = {name: [] for name in own}
     for name in familiar:
-        deviations[name] = judge.of_new(visits[name]) if training else judge.of_training(name)
+        deviations[name] = (
+            judge.of_new(visits[name], departures.get(name))
+            if training
+            else judge.of_training(name)
+        )
     members = {name: member for name in familiar if (member := own[name].member)}
     groups = compare_groups(visits, members, len(names), families) if members else None
     procedure = describe_procedure(usual_visits, panel)

@@ -1,4 +1,4 @@
-"""The findings as tidy tables, for R and pandas. docs/results.md explains the columns."""
+"""The findings as tidy tables, for R and pandas. docs/report.md explains the columns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from pipeline.analysis.sentences import deviation_reason, other_procedure_reason
 from pipeline.analysis.study import SegmentedRecording, Study
 from pipeline.analysis.visits import Visits
 from pipeline.data.result_tables import GROUP_TABLE, TABLES
+from pipeline.segments import NONE
 from pipeline.support.files import csv_text
 
 Row = tuple[Any, ...]
@@ -73,7 +74,8 @@ def _deviations(study: Study) -> Iterator[Row]:
             yield *who, "other_procedure", None, None, *whole, reason
         for found in study.deviations[name]:
             span, reason = _span(recording, found.start, found.stop), deviation_reason(found, study)
-            yield *who, found.kind, found.step, study.names[found.step], *span, reason
+            step = (None, None) if found.step == NONE else (found.step, study.names[found.step])
+            yield *who, found.kind, *step, *span, reason
 
 
 def group_rows(study: Study) -> Iterator[Row]:

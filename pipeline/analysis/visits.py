@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from pipeline.segments import NONE, Floats, Ints, Segments
 
+SAMPLE = 40  # recordings; more change little
+
 
 @dataclass(frozen=True, eq=False)
 class Visits:
@@ -48,3 +50,16 @@ class Visits:
 
     def transitions(self) -> Counter[tuple[int, int]]:
         return Counter(pairwise(self.steps.tolist()))
+
+
+def typical_duration(durations: Floats | Ints) -> float:
+    """That of the visit which holds the median moment, so that flickers hardly count."""
+    ranked = np.sort(np.append(durations, 0))
+    return float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
+
+
+def sample_of(recordings: int) -> list[int]:
+    """The training recordings that others are compared with, spread over the whole set."""
+    return list(
+        np.linspace(0, recordings - 1, min(recordings, SAMPLE)).round().astype(int).tolist()
+    )

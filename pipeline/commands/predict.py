@@ -69,7 +69,7 @@ def _extracted(
         folder.mkdir()
         with one_thread():
             timing = extractor.write(video, folder, config.run.workers)
-        times[name] = TimeAxis(timing.fps / config.data.samples_a_frame)
+        times[name] = timing.axis.every(config.data.samples_a_frame)
         files[name] = folder / "features.npy"
     return files, times
 
@@ -106,6 +106,7 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
                 found.confidence.astype(float).round(4).tolist(),
                 times.get(name),
                 failed_checks=reference.failed_checks(features, found.steps),
+                departures=reference.departures(features, found.steps),
             )
             new[name] = Prediction(recording, segment_table(found), videos.get(name))
     taught = map(str, segmenter.classes_) if "labels" in trained.trained_with else ()

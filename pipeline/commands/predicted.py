@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipeline.analysis.groups import count_pairs
 from pipeline.analysis.sentences import group_warnings
-from pipeline.analysis.study import SegmentedRecording, Study, study_activity
+from pipeline.analysis.study import RATE_TOLERANCE, SegmentedRecording, Study, study_activity
 from pipeline.analysis.tables import result_tables
 from pipeline.commands.finished_run import predicted_times, store_predicted_times
 from pipeline.config import Config
@@ -15,7 +15,6 @@ from pipeline.data.result_tables import GROUP_TABLE, NOT_SEGMENTS
 from pipeline.data.time_axis import TimeAxis
 from pipeline.report.activity import activity_content
 from pipeline.report.page import render
-from pipeline.segments import Segments
 from pipeline.support.console import note
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import csv_text, digest_files, read_json, write_json
@@ -26,7 +25,6 @@ from pipeline.workflow.pictures import add_pictures, link_videos
 from pipeline.workflow.reference import Reference
 
 LEDGER = "predicted.json"  # so that the tables cover a folder that is filled a few files at a time
-RATE_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -112,20 +110,13 @@ def write_predictions(
         if entry["model"] == made_by and (output.root / f"{name}.csv").exists()
     }
     for name, prediction in new.items():
-        entries[name] = prediction.recording.segments.to_json() | {
-            "confidence": prediction.recording.confidence,
-            "failed_checks": prediction.recording.failed_checks,
+        entries[name] = prediction.recording.to_json() | {
             "video": prediction.video and str(prediction.video.resolve()),
             "model": made_by,
         }
     times = {name: p.recording.axis for name, p in new.items() if p.recording.axis}
     known = {name: t for name, t in predicted_times(output.root).items() if name not in new} | times
-    recordings = {
-        name: SegmentedRecording(
-            Segments.from_json(e), e["confidence"], known.get(name), None, e["failed_checks"]
-        )
-        for name, e in entries.items()
-    }
+    recordings = {n: SegmentedRecording.from_json(e, known.get(n)) for n, e in entries.items()}
     names = _step_names(model, reference.activity, learned)
     study = _study(recordings, names, reference, config.data.groups)
     videos = {name: Path(entry["video"]) for name, entry in entries.items() if entry["video"]}

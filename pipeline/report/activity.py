@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from pipeline.analysis.procedure import typical_segments
-from pipeline.analysis.sentences import group_warnings, in_unit, mark_text, other_procedure_reason
+from pipeline.analysis.sentences import (
+    deviation_reason,
+    group_warnings,
+    in_unit,
+    other_procedure_reason,
+)
 from pipeline.analysis.study import SegmentedRecording, Study
 from pipeline.analysis.tables import GROUP_COLUMNS, group_rows
 from pipeline.data.time_axis import TimeAxis
@@ -61,9 +65,10 @@ def _marks(name: str, study: Study) -> list[Content]:
     if recording.failed_checks:
         text = other_procedure_reason(recording.failed_checks)
         return [_span(axis, 0, recording.segments.frames) | {"text": text, "other": True}]
-    # Steps that are missing at the same place share a mark, since one would hide the other.
-    places = groupby(study.deviations[name], lambda found: (found.start, found.stop))
-    return [_span(axis, *place) | {"text": mark_text(list(own), study)} for place, own in places]
+    return [
+        _span(axis, found.start, found.stop) | {"text": deviation_reason(found, study)}
+        for found in study.deviations[name]
+    ]
 
 
 def _examples(study: Study) -> list[list[Content]]:

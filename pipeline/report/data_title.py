@@ -12,4 +12,4 @@ def data_title(sources: Sequence[Path]) -> str:
     """The names of these files and folders. A page may be shared, so it shows no paths."""
     paths = [source.resolve() for source in sources]
     marked = any((folder / SYNTHETIC).exists() for path in paths for folder in (path, path.parent))
-    return some([path.name for path in paths]) + " (synthetic)" * marked
+    return some([path.name for path in paths]) + (" (synthetic)" if marked else "")

@@ -118,10 +118,6 @@ class Timing:
     frames: int
     axis: TimeAxis  # of the rows
 
-    @property
-    def fps(self) -> float:
-        return self.axis.fps
-
 
 def _save(file: Path, tracks: list[Track], times: Times) -> None:
     shape = len(times), sum(t.columns for t in tracks)

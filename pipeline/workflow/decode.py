@@ -67,7 +67,10 @@ def _write_results(job: DecodingJob, model: Model, decoded: list[Decoded], trial
         (codes / f"{name}.csv").write_bytes(code_table(result, model.structure.hierarchy).encode())
         trial.recordings[name]["codes"] = result.codes.coarsened(SHOWN_CODES).to_json()
     history, features = read_json(job.trained[0] / "history.json"), job.store.sequences()
-    save_reference(job.outputs["models"] / activity, trial.recordings, features, job.times, history)
+    folder = job.outputs["models"] / activity
+    departures = save_reference(folder, trial.recordings, features, job.times, history)
+    for name, found in departures.items():
+        trial.recordings[name]["departures"] = found
 
 
 def _decode_activity(job: DecodingJob) -> dict[str, float]:

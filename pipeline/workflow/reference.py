@@ -1,13 +1,15 @@
 """What a model keeps of its training set, so that new recordings can be judged against it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any, Self
 
 from safetensors.numpy import load_file
 
+from pipeline.analysis.course import Course, learn_course
+from pipeline.analysis.deviations import Deviation
 from pipeline.analysis.familiarity import Familiarity
 from pipeline.analysis.study import SegmentedRecording
 from pipeline.data.time_axis import TimeAxis, Times
@@ -16,8 +18,9 @@ from pipeline.support.errors import UserError, reading
 from pipeline.support.files import read_json, write_bytes, write_json
 from pipeline.support.model_files import array_bytes
 
-FORMAT = 1
+FORMAT = 2  # 1 has no course
 DESCRIPTION, ARRAYS = "reference.json", "reference.safetensors"
+COURSE = "course."  # before the names of its arrays
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Reference:
     activity: str
     recordings: dict[str, SegmentedRecording] = field(default_factory=dict)
     familiarity: Familiarity | None = None
+    course: Course | None = None
     warnings: Sequence[str] = ()  # what training said of itself
     conclusions: Sequence[str] = ()
 
@@ -37,6 +41,9 @@ class Reference:
     def failed_checks(self, features: Floats, segments: Segments) -> list[str]:
         return self.familiarity.failed_checks(features, segments) if self.familiarity else []
 
+    def departures(self, features: Floats, segments: Segments) -> list[Deviation] | None:
+        return self.course.departures(features, segments) if self.course else None
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         """It is empty for a model that no run of this version wrote."""
@@ -44,19 +51,20 @@ class Reference:
             return cls(folder.resolve().name)
         stored = read_json(folder / DESCRIPTION, "copy the model again")
         with reading(folder / DESCRIPTION, "copy the model again"):
-            if stored["format"] != FORMAT:
+            if stored["format"] > FORMAT:
                 raise UserError(f"has format {stored['format']}; upgrade this package")
             recordings = {
-                name: SegmentedRecording(
-                    Segments.from_json(own), own["confidence"], own["fps"] and TimeAxis(own["fps"])
-                )
+                name: SegmentedRecording.from_json(own, own["fps"] and TimeAxis(own["fps"]))
                 for name, own in stored["recordings"].items()
             }
         with reading(folder / ARRAYS, "copy the model again"):
             arrays = load_file(folder / ARRAYS)
+            of_course = [name for name in arrays if name.startswith(COURSE)]
+            parts = {name.removeprefix(COURSE): arrays.pop(name) for name in of_course}
+            course = Course.from_arrays(parts) if parts else None
             familiarity = Familiarity(**arrays) if arrays else None
         said = stored["warnings"], stored["conclusions"]
-        return cls(stored["activity"], recordings, familiarity, *said)
+        return cls(stored["activity"], recordings, familiarity, course, *said)
 
 
 def save_reference(
@@ -65,19 +73,32 @@ def save_reference(
     features: Sequence[Floats],
     times: Times,
     history: Mapping[str, Any],
-) -> None:
-    """Beside the model in `folder`. `decoded` has each recording's stops, values and confidence."""
+) -> dict[str, list[dict[str, Any]]]:
+    """Beside the model in `folder`. `decoded` has each recording's stops, values and confidence.
+
+    Returns each recording's departures from the course, if they share one.
+    """
+    frames = dict(zip(decoded, features, strict=True))
+    segments = {name: Segments.from_json(dict(own)) for name, own in decoded.items()}
     kept_out = set(history.get("test", ()))
-    features = [own for name, own in zip(decoded, features, strict=True) if name not in kept_out]
-    decoded = {name: own for name, own in decoded.items() if name not in kept_out}
-    segments = [Segments.from_json(dict(own)) for own in decoded.values()]
-    familiarity = Familiarity.fit(features, segments, history["steps"])
+    training = [name for name in decoded if name not in kept_out]
+    material = [frames[name] for name in training], [segments[name] for name in training]
+    familiarity, learned = Familiarity.fit(*material, history["steps"]), learn_course(*material)
+    arrays, found = dict(vars(familiarity)) if familiarity else {}, {}
+    if learned:
+        arrays |= {COURSE + name: array for name, array in learned.course.to_arrays().items()}
+        found = dict(zip(training, learned.departures, strict=True))
+        found |= {
+            n: learned.course.departures(frames[n], segments[n]) for n in kept_out & {*frames}
+        }
+    departures = {name: list(map(asdict, own)) for name, own in found.items()}
     recordings = {
-        name: {key: own[key] for key in ("stops", "values", "confidence")}
-        | {"fps": times[name].fps if name in times else None}
-        for name, own in decoded.items()
+        name: {key: decoded[name][key] for key in ("stops", "values", "confidence")}
+        | {"fps": times[name].fps if name in times else None, "departures": departures.get(name)}
+        for name in training
     }
     said = {key: history.get(key, []) for key in ("warnings", "conclusions")}
     described = {"format": FORMAT, "activity": folder.name, **said, "recordings": recordings}
     write_json(folder / DESCRIPTION, described, None)
-    write_bytes(folder / ARRAYS, array_bytes(vars(familiarity) if familiarity else {}))
+    write_bytes(folder / ARRAYS, array_bytes(arrays))
+    return departures

@@ -1,13 +1,12 @@
 """Study each activity of a run, from the files in its workspace."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.analysis.groups import count_pairs
 from pipeline.analysis.study import SegmentedRecording, Study, study_activity
 from pipeline.data.time_axis import run_times
-from pipeline.segments import Segments
 from pipeline.support.files import read_json
 from pipeline.workflow.decoded import Trial, load_trials
 from pipeline.workflow.group_table import members_of
@@ -29,11 +28,9 @@ def study_run(workspace: Workspace, groups: Path | None = None) -> StudiedRun:
     studies = []
     for activity, trial in trials.items():
         recordings = {
-            name: SegmentedRecording(
-                Segments.from_json(stored),
-                stored["confidence"],
-                times[activity].get(name),
-                members.get(activity, {}).get(name),
+            name: replace(
+                SegmentedRecording.from_json(stored, times[activity].get(name)),
+                member=members.get(activity, {}).get(name),
             )
             for name, stored in trial.recordings.items()
         }

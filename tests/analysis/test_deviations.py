@@ -7,6 +7,7 @@ from benchmarks import deviations as benchmark
 from pipeline.analysis.alignment import align
 from pipeline.analysis.deviations import KINDS
 from pipeline.analysis.merging import merge_steps
+from pipeline.analysis.sentences import deviation_reason
 from pipeline.analysis.study import SegmentedRecording, study_activity
 from pipeline.analysis.visits import Visits
 from pipeline.segments import NONE, Segments
@@ -56,8 +57,10 @@ def test_each_kind_is_found_once_where_it_happens():
         "repeated": [("repeated", "b", 200, 250)],
         "misplaced": [("misplaced", "a", 150, 200)],
         "overlong": [("overlong", "c", 100, 300)],
-        "stopped": [("missing", "d", 150, 150), ("missing", "e", 150, 150)],
+        "stopped": [("missing", "d", 150, 150)],
     }
+    reason = deviation_reason(result.deviations["stopped"][0], result)
+    assert reason == "2 visits are missing after “c”: “d”, “e”"
     assert result.procedure.order == [0, 1, 2, 3, 4]
 
 

@@ -1,0 +1,77 @@
+"""Learn the phases that all recordings pass through, by lining them up and averaging, in turn."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from pipeline.analysis.warping import best_way
+from pipeline.segments import Floats, Ints
+
+TICKS_A_PHASE, ROUNDS = 1.5, 4
+SMOOTHING = 0.5  # of the means, in phases. Early rounds take more, since they line up less well
+NOISE_TICKS, SHRINKAGE = 3, 0.5  # noise is measured over a few ticks, and shrunk towards a sphere
+LOWEST = -3.0  # no single tick may force a detour
+
+
+def phase_scores(outline: Floats, directions: Floats, offsets: Floats) -> Floats:
+    """(ticks, phases): log-likelihoods against the origin's, scaled so that a usual tick gets 1."""
+    return np.maximum(outline @ directions - offsets, LOWEST, dtype=np.float32)
+
+
+def learn_phases(outlines: list[Floats]) -> "Phases":
+    count = max(1, int(np.median(list(map(len, outlines))) / TICKS_A_PHASE))
+    phases = [np.arange(len(own)) * count // len(own) for own in outlines]
+    for left in reversed(range(ROUNDS)):
+        learned = Phases.of(outlines, phases, count, SMOOTHING * (1 + left))
+        phases = list(map(phases_of, learned.held_out_scores))
+        if left:
+            phases = _evened(phases, count)
+    return Phases.of(outlines, phases, count, SMOOTHING)
+
+
+def phases_of(scores: Floats) -> Ints:
+    """Each tick's phase, on the best way without a detour."""
+    return best_way(scores, -np.inf)[0] - 1
+
+
+class Phases(NamedTuple):
+    """A Gaussian for each phase, with the same noise."""
+
+    directions: Floats  # (outline width, phases)
+    offsets: Floats  # (phases,)
+    held_out_scores: list[Floats]  # each recording's (ticks, phases), by the others' means
+
+    @classmethod
+    def of(cls, outlines: list[Floats], phases: list[Ints], count: int, smoothing: float) -> Self:
+        shares = gaussian_filter1d(np.eye(count, dtype=np.float32), smoothing, 1, mode="nearest")
+        weights = [shares[own] for own in phases]
+        sums = np.array([w.T @ ticks for w, ticks in zip(weights, outlines, strict=True)])
+        sizes = np.array([w.sum(axis=0) for w in weights])[..., None]
+        total, size = sums.sum(axis=0), sizes.sum(axis=0)
+        means = total / (size + 1)
+        noise = np.concatenate(outlines) - means[np.concatenate(phases)]
+        noise = noise[: len(noise) // NOISE_TICKS * NOISE_TICKS]
+        noise = noise.reshape(-1, NOISE_TICKS, means.shape[1]).sum(axis=1)
+        covariance = (noise.T @ noise).astype(np.float64)
+        sphere = (np.trace(covariance) / len(covariance) + 1e-9) * np.eye(len(covariance))
+        precision = np.linalg.inv((1 - SHRINKAGE) * covariance + SHRINKAGE * sphere)
+        gain = np.average(np.sum(means @ precision * means, axis=1) / 2, weights=size[:, 0])
+        precision = (precision / (gain + 1e-30)).astype(np.float32)
+
+        def scorer(means: Floats) -> tuple[Floats, Floats]:
+            directions = means @ precision
+            return directions.T, np.sum(directions * means, axis=1) / 2
+
+        others = map(scorer, (total - sums) / (size - sizes + 1))
+        scores = [phase_scores(ticks, *own) for ticks, own in zip(outlines, others, strict=True)]
+        return cls(*scorer(means), scores)
+
+
+def _evened(phases: list[Ints], count: int) -> list[Ints]:
+    """Numbered anew, so that all phases usually last equally long."""
+    ticks = np.array([np.bincount(own, minlength=count) for own in phases], float)
+    usual = np.median(gaussian_filter1d(ticks, 1, axis=1), axis=0) + 1e-3
+    bounds = np.append(0, np.cumsum(usual)) / usual.sum() * count
+    arrivals = np.cumsum(np.pad(ticks, ((0, 0), (1, 0))), axis=1)
+    return [np.interp(np.arange(own[-1]) + 0.5, own, bounds).astype(np.int64) for own in arrivals]
