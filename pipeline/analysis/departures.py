@@ -6,6 +6,7 @@ if the recording takes much more, or less, time at that place than the training 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ LEAST, LEAST_OVERLONG, MARGIN = 0.4, 0.7, 0.15
 # A time must lie so many times as far from the median as this share of the training recordings do.
 ORDINARY, FENCE, LONG_FENCE = 0.95, 2.0, 3.0
 MOST = 0.6  # of a visit, for it to be missing; of an excess of time, for a detour to explain it
+Number = float | np.floating[Any]
 
 
 def _longest(theirs: Floats, fence: float, least: float) -> Floats:
@@ -30,7 +32,7 @@ def _longest(theirs: Floats, fence: float, least: float) -> Floats:
 
 def _shortest(theirs: Floats, least: float) -> float:
     usual, ordinary = np.median(theirs), np.quantile(theirs, 1 - ORDINARY, method="higher")
-    return float(usual - max(least, FENCE * (usual - ordinary)))
+    return float(usual - np.maximum(least, FENCE * (usual - ordinary)))
 
 
 class _Comparison:
@@ -49,7 +51,7 @@ class _Comparison:
         return self._paced[stop] - self._paced[first], theirs[:, stop] - theirs[:, first]
 
     def _deviation(
-        self, kind: Kind, step: int, frames: Span, usual: float, share: float
+        self, kind: Kind, step: int, frames: Span, usual: Number, share: Number
     ) -> Deviation:
         """Its ends are moved to where the decoded steps change, if that is near."""
         changes = np.append(0, self._segments.stops)
@@ -96,15 +98,15 @@ class _Comparison:
         """Visits, and then any stretch, since the model may have split or joined steps."""
         stages, width = self._stages, self._timing.stretch
         long_stages = self._excess(stages.starts, stages.stops) >= 1
-        for stage in np.flatnonzero(long_stages):
+        for stage in np.flatnonzero(long_stages).tolist():
             yield self._overlong(stage, stages.starts[stage], stages.stops[stage])
         firsts = np.arange(self._timing.phases - width + 1)
         excess = self._excess(firsts, firsts + width)
         for run in runs(excess >= 1):
             first = run.start + int(np.argmax(excess[run.start : run.stop]))
-            parts = (np.clip(ends, first, first + width) for ends in (stages.starts, stages.stops))
-            own, theirs = self._times(*parts)
-            stage = np.argmax(own - np.median(theirs, axis=0))
+            starts, stops = np.clip([stages.starts, stages.stops], first, first + width)
+            own, theirs = self._times(starts, stops)
+            stage = int(np.argmax(own - np.median(theirs, axis=0)))
             if not long_stages[stage]:
                 yield self._overlong(stage, first, first + width)
 
@@ -118,7 +120,7 @@ class _Comparison:
     def _overlong(self, stage: int, first: int, stop: int) -> Deviation:
         own, theirs = self._times(first, stop)
         step = self._stages.values[stage]
-        usual, share = max(np.median(theirs), 1), np.mean(own > theirs)
+        usual, share = np.maximum(np.median(theirs), 1), np.mean(own > theirs)
         return self._deviation("overlong", step, self._frames(first, stop), usual, share)
 
     def _frames(self, first: int, stop: int) -> Span:

@@ -21,7 +21,7 @@ def phase_scores(outline: Floats, directions: Floats, offsets: Floats) -> Floats
 
 def learn_phases(outlines: list[Floats]) -> "Phases":
     count = max(1, int(np.median(list(map(len, outlines))) / TICKS_A_PHASE))
-    phases = [np.arange(len(own)) * count // len(own) for own in outlines]
+    phases: list[Ints] = [np.arange(len(own)) * count // len(own) for own in outlines]
     for left in reversed(range(ROUNDS)):
         learned = Phases.of(outlines, phases, count, SMOOTHING * (1 + left))
         phases = list(map(phases_of, learned.held_out_scores))

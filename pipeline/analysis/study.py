@@ -39,10 +39,12 @@ class SegmentedRecording:
 
     def to_json(self) -> dict[str, Any]:
         """Without the axis and the group, which are kept elsewhere."""
-        return self.segments.to_json() | {
+        found = self.departures
+        return {
+            **self.segments.to_json(),
             "confidence": self.confidence,
             "failed_checks": self.failed_checks,
-            "departures": self.departures and list(map(asdict, self.departures)),
+            "departures": None if found is None else [asdict(own) for own in found],
         }
 
     @property

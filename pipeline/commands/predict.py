@@ -55,11 +55,12 @@ def _recordings(paths: list[Path]) -> dict[str, Path]:
 
 
 def _extracted(
-    videos: dict[str, Path], config: Config, scratch: Path
+    videos: dict[str, Path], config: Config, fps: float | None, scratch: Path
 ) -> tuple[dict[str, Path], Times]:
     """Each video's file of features, made as they were for training, and its time axis."""
     require_extra()
     from pipeline.video.features import Extractor
+    from pipeline.workflow.video_rate import settings_for
 
     extractor = Extractor(config.extract, find_devices(config.train.device)[0])
     files: dict[str, Path] = {}
@@ -67,6 +68,7 @@ def _extracted(
     for name, video in track(videos.items(), "Extracting"):
         folder = scratch / str(len(files))
         folder.mkdir()
+        extractor.settings = settings_for(video, config, fps)
         with one_thread():
             timing = extractor.write(video, folder, config.run.workers)
         times[name] = timing.axis.every(config.data.samples_a_frame)
@@ -90,11 +92,15 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
 
     new = {}
     with TemporaryDirectory() as folder:
-        extracted, times = _extracted(videos, config, Path(folder)) if videos else ({}, {})
+        scratch = Path(folder)
+        extracted, times = (
+            _extracted(videos, config, reference.fps, scratch) if videos else ({}, {})
+        )
         expected = Columns(trained.width, trained.columns, trained.preparation)
         read = read_unlabelled(
-            files | extracted, config.data, Path(folder), expected, config.run.workers
+            files | extracted, config.data, scratch, expected, config.run.workers
         )
+        read.check_recipe(trained.params | settings)
         times = read.times | times
         if reference.fps and (untimed := [name for name in read.features if name not in times]):
             note(f"No frame rate is stated, so the run's {reference.fps:g} holds: {some(untimed)}")

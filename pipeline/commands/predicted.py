@@ -81,7 +81,7 @@ def _page(
         note(text)
     activity = activity_content(study, [*warnings, *reference.warnings], reference.conclusions)
     link_videos(activity, videos, out)
-    add_pictures(activity, videos, config)
+    add_pictures(activity, videos, config, reference.fps)
     content = {
         "data": f"new recordings of {study.activity}",
         "method": f"{config.train.method} + {config.decoder}",

@@ -9,19 +9,16 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from pipeline.comparison.runs import ScoredRun, check_comparable, check_scored, titled
 from pipeline.comparison.table import cell_of, check_scores
 from pipeline.config import Config
 from pipeline.report.colours import colour
+from pipeline.report.drawing import STYLE, add_legend, save
 from pipeline.segments import NONE, Segments
 from pipeline.support.errors import UserError
-from pipeline.support.files import whole
 from pipeline.tracking.records import as_typed
 
-FORMATS = ("svg", "png", "pdf")
-STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 8}
 UNMATCHED = "#BBBBBB"
 MARKERS = "osD^v<>"
 EXAMPLES = "train.examples"
@@ -34,12 +31,8 @@ class Bar:
 
 
 def _save(figure: Figure, path: Path, caption: str) -> None:
-    form = path.suffix.lower().removeprefix(".")
-    if form not in FORMATS:
-        raise UserError(f"--out {path}: end the name with one of {', '.join(FORMATS)}")
     figure.suptitle(textwrap.fill(caption, int(17 * figure.get_figwidth())), fontsize=7)
-    with whole(path) as partial:
-        figure.savefig(partial, format=form, dpi=300)
+    save(figure, path)
 
 
 @matplotlib.rc_context(STYLE)
@@ -67,13 +60,7 @@ def save_bars(
     panels[-1].set_xlabel("frame")
     legend = {labels[n]: colour(n) for n in sorted(shown) if n < len(labels)}
     legend |= {"unmatched step": UNMATCHED} if len(labels) in shown else {}
-    figure.legend(
-        [Patch(facecolor=fill) for fill in legend.values()],
-        list(legend),
-        loc="outside lower center",
-        ncols=max(1, min(6, 125 // (6 + max(map(len, legend), default=0)))),
-        frameon=False,
-    )
+    add_legend(figure, list(legend.values()), list(legend))
     _save(figure, path, caption)
 
 

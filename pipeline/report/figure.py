@@ -5,15 +5,12 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
+from pipeline.report.drawing import STYLE, add_legend, save
 from pipeline.segments import NONE
 from pipeline.support.errors import UserError
-from pipeline.support.files import whole
 
-FORMATS = ("svg", "png", "pdf")
 DEFAULT_RECORDINGS = 6
-LEGEND_LETTERS = 125  # that fit across the figure
 
 
 def _choose(items: list[dict[str, Any]], name: str, option: str) -> dict[str, Any]:
@@ -33,14 +30,10 @@ def _legend(kinds: list[dict[str, Any]]) -> dict[str, str]:
     return {colour: " = ".join(own) for colour, own in names.items()}
 
 
-# Dollar signs in a name are text, and an SVG keeps its text editable.
-@matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.size": 8})
+@matplotlib.rc_context(STYLE)
 def save_figure(
     content: dict[str, Any], path: Path, activity_name: str | None, names: list[str]
 ) -> None:
-    form = path.suffix.lower().removeprefix(".")
-    if form not in FORMATS:
-        raise UserError(f"--out {path}: end the name with one of {', '.join(FORMATS)}")
     activities = content["activities"]
     holding = (
         a for a in activities if all(name in {r["name"] for r in a["recordings"]} for name in names)
@@ -76,12 +69,5 @@ def save_figure(
     )
     axes.spines[["top", "right", "left"]].set_visible(False)
     legend = _legend(activity["steps"] + activity.get("labels", []))
-    figure.legend(
-        [Patch(facecolor=colour) for colour in legend],
-        legend.values(),
-        loc="outside lower center",
-        ncols=max(1, min(5, LEGEND_LETTERS // (6 + max(map(len, legend.values()))))),
-        frameon=False,
-    )
-    with whole(path) as partial:
-        figure.savefig(partial, format=form, dpi=300)
+    add_legend(figure, list(legend), list(legend.values()))
+    save(figure, path)

@@ -24,8 +24,9 @@ def _shareable(notes: list[str], root: str | None) -> list[str]:
     kept = [text for text in notes if not re.match(r"([^:]+: )?not read", text)]
     if root:  # it may hold spaces, which the pattern cannot follow
         kept = [text.replace(str(Path(root).resolve()), Path(root).resolve().name) for text in kept]
-    unread = ["Some files in the data folder were not read; hvq check lists them."]
-    return [FOLDERS.sub("", text) for text in kept] + unread * (len(kept) < len(notes))
+    if len(kept) < len(notes):
+        kept.append("Some files in the data folder were not read; hvq check lists them.")
+    return [FOLDERS.sub("", text) for text in kept]
 
 
 def _add_training(

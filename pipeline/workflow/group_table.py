@@ -40,7 +40,7 @@ def read_groups(path: Path) -> list[tuple[str | None, str, Member]]:
             member = Member(spelt("group", row["group"]), subject)
             entries.append((row.get("activity") or None, text_in(row, "recording", line), member))
         if not 1 <= (count := len({member.group for *_, member in entries})) <= MOST_GROUPS:
-            raise UserError(f"has {count} groups; give from 2 to {MOST_GROUPS}")
+            raise UserError(f"has {count} groups; give some, and at most {MOST_GROUPS}")
     return entries
 
 

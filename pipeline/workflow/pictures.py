@@ -40,8 +40,10 @@ def link_videos(activity: dict[str, Any], videos: Mapping[str, Path], home: Path
         recording["video"] = {"file": video.name, "addresses": addresses}
 
 
-def add_pictures(activity: dict[str, Any], videos: Mapping[str, Path], config: Config) -> None:
-    """Picture the middle of each of the activity's typical segments."""
+def add_pictures(
+    activity: dict[str, Any], videos: Mapping[str, Path], config: Config, fps: float | None = None
+) -> None:
+    """Picture the middle of each typical segment. `fps` is the rate that videos were brought to."""
     examples = defaultdict(list)
     for step in activity["examples"]:
         for example in step:
@@ -52,8 +54,9 @@ def add_pictures(activity: dict[str, Any], videos: Mapping[str, Path], config: C
         try:
             require_extra()
             from pipeline.video.thumbnails import thumbnails
+            from pipeline.workflow.video_rate import settings_for
 
-            jpegs = thumbnails(videos[name], rows, config.extract)
+            jpegs = thumbnails(videos[name], rows, settings_for(videos[name], config, fps))
             for example, jpeg in zip(own, jpegs, strict=True):
                 example["picture"] = base64.b64encode(jpeg).decode()
         except UserError as error:  # features often outlive their videos

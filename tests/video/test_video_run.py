@@ -41,6 +41,10 @@ def test_videos_are_extracted_once_and_labels_line_up(hvq, videos, stride):
     seconds = len((videos / "labels/v2.txt").read_text().split()) / 25
     end = Path("new/export/audacity/v2.txt").read_text().splitlines()[-1].split("\t")[1]
     assert float(end) == pytest.approx(seconds, abs=0.1)
+    slid = (np.roll(np.eye(64, dtype=np.uint8)[..., None].repeat(3, 2), n, 0) for n in range(120))
+    write_video(Path("fast.mp4"), slid, fps=50)
+    assert "frame rate" not in hvq("predict", "out/models/films", "fast.mp4", "--out", "new").stderr
+    assert Path("new/fast.csv").read_text().split()[-1].split(",")[1] == str(60 // stride)
     (videos / "v9.mp4").write_bytes(b"junk")
     assert "v9.mp4" in hvq(*command, status=1).stderr
     assert "v9.mp4" in hvq("check", videos, status=1).stdout
