@@ -22,7 +22,7 @@ class Model:
     columns: list[str] | None = None  # the features' names, where the files had a header
     params: dict[str, Any] = field(default_factory=dict)  # how to read and decode a recording
     preparation: dict[str, Any] = field(default_factory=dict)  # how the reader made the features
-    trained_with: dict[str, Any] = field(default_factory=dict)  # for the record only
+    trained_with: dict[str, Any] = field(default_factory=dict)  # the parameters, and any labels
 
     def save(self, folder: Path) -> None:
         structure = self.structure

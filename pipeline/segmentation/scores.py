@@ -106,7 +106,5 @@ def frames_per_tick(frames: float, steps: int = 0) -> int:
 def pool(values: Floats, starts: Ints) -> Floats:
     """The mean of the rows in each stretch."""
     sizes = np.diff(starts, append=len(values))
-    means: Floats = np.add.reduceat(values, starts, axis=0, dtype=np.float32) / sizes[
-        :, None
-    ].astype(np.float32)
-    return means
+    sums = np.add.reduceat(values, starts, axis=0, dtype=np.float32)
+    return np.divide(sums, sizes[:, None], dtype=np.float32)

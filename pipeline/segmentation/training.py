@@ -19,6 +19,7 @@ from pipeline.segmentation.model import Model
 from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick, step_frames
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
+from pipeline.support.reuse import Reuse
 from pipeline.support.threads import one_thread
 
 SKIP = 0.05  # the odds of passing over a step, in a chain that was not learned
@@ -89,8 +90,9 @@ def train_activity(
     *,
     examples: Examples | None = None,
     fps: float | None = None,
+    reuse: Reuse | None = None,
 ) -> Trained:
-    name = config.train.method
+    name, reuse = config.train.method, reuse or Reuse()
     method, params = load_method(name), model_parameters(config, seed)
 
     def finish(fit: Fit) -> Trained:
@@ -107,7 +109,7 @@ def train_activity(
         if steps is None:
             from pipeline.segmentation.methods.hvq.step_count import choose_steps
 
-            steps, curve = choose_steps(sequences, config.train.pooling, threads)
+            steps, curve = reuse(choose_steps, sequences, config.train.pooling, threads=threads)
         settings = Settings(
             codebook_sizes(config, steps, list(map(len, sequences)), "this activity"),
             method_options(config),
@@ -118,6 +120,7 @@ def train_activity(
             threads,
             examples,
             fps,
+            reuse,
         )
         return finish(
             method.fit(sequences, settings, lambda now: on_epoch and on_epoch(finish(now())))

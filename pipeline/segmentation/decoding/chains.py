@@ -11,7 +11,9 @@ from pipeline.segments import Floats, Ints
 UNSEEN_TRANSITIONS = 0.05  # pseudo-count per recording and state, shared among its destinations
 LONGEST_PRICED_SKIP = 30  # longer skips cost the same, so that their odds stay above zero
 FEWEST_SEEN = 0.25  # a smaller expected count is taken for none, which keeps the chain sparse
-BEAM = 0.1  # a negligible state is dropped if it is this much less likely than a jump to it
+# A state is in the beam if it is so many times likelier than a jump, or has this share of the odds.
+BEAM, BEAM_SHARE = 5.0, 0.01
+COUNTED = 0.003  # moves from or to a state with a lower posterior are not counted
 
 
 class Inference(NamedTuple):
@@ -60,25 +62,26 @@ def learned_chain(
 
 def forward_backward(scores: Floats, bounds: Ints, chain: Chain) -> Inference:
     """From (ticks, states) log-likelihoods of recordings that lie end to end."""
-    evidence = np.array(scores, np.float32, order="C")
-    removed = _remove_best(evidence)
+    evidence = np.empty(scores.shape, np.float32)
+    removed = _less_the_best(np.require(scores, np.float32, ["C", "W"]), evidence)
     np.exp(evidence, out=evidence)
+    stays = np.diagonal(chain.transitions) - chain.sparse.floors
     counts, log_likelihood = _forward_backward(
-        evidence, bounds, chain.start, chain.end, *chain.sparse
+        evidence, bounds, chain.start, chain.end, stays, *chain.sparse
     )
     return Inference(evidence, counts * chain.transitions, log_likelihood + removed)
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def _remove_best(scores: Floats) -> float:
-    """In place. Bounding one tick's evidence keeps the scaled recursion clear of underflow."""
+def _less_the_best(scores: Floats, out: Floats) -> float:
+    """Bounding one tick's evidence keeps the scaled recursion clear of underflow."""
     total = 0.0
     for t in range(len(scores)):
         best = scores[t, 0]
         for j in range(scores.shape[1]):
             best = max(best, scores[t, j])
         for j in range(scores.shape[1]):
-            scores[t, j] = max(scores[t, j] - best, np.float32(-50))
+            out[t, j] = max(scores[t, j] - best, np.float32(-50))
         total += best
     return total
 
@@ -89,58 +92,74 @@ def _forward_backward(
     bounds: Ints,
     start: Floats,
     end: Floats,
+    stays: Floats,
     floors: Floats,
     rows: Ints,
     targets: Ints,
     odds: Floats,
 ) -> tuple[Floats, float]:
-    """Replaces the evidence by the posteriors. The counts still lack the transitions' factor."""
-    states = len(start)
-    counts, log_likelihood = np.zeros((states, states)), 0.0
-    onward, likely = np.zeros(states), np.zeros(states, np.uint32)
+    """Replaces the evidence by the posteriors. The counts still lack the transitions' factor.
+
+    Every state may stay, or jump anywhere at its floor's odds; these loops are vectorised. Only
+    the few states in the beam also move to their usual successors.
+    """
+    states, longest = len(start), np.max(np.diff(bounds))
+    counts, stayed, log_likelihood = np.zeros((states, states)), np.zeros(states), 0.0
+    forward, inverses = np.empty((longest, states)), np.empty(longest)
+    beams, widths = np.empty((longest, states), np.uint16), np.empty(longest, np.int64)
+    ahead, behind, likely = np.empty(states), np.empty(states), np.empty(states, np.uint16)
     for recording in range(len(bounds) - 1):
         first, length = bounds[recording], bounds[recording + 1] - bounds[recording]
-        forward, norms = np.empty((length, states)), np.empty(length)
-        forward[0] = start
+        ahead[:] = start
         for t in range(length):
             norm, jump = 0.0, 0.0
             for i in range(states):
-                forward[t, i] *= evidence[first + t, i]
-                norm += forward[t, i]
-                jump += forward[t, i] * floors[i]
-            norms[t], least, inverse = norm, min(BEAM * jump, 1e-6 * norm) + 1e-100 * norm, 1 / norm
+                ahead[i] *= evidence[first + t, i]
+                norm += ahead[i]
+                jump += ahead[i] * floors[i]
+            inverse = 1 / norm
+            inverses[t], jump, width = inverse, jump * inverse, 0
             for i in range(states):
-                forward[t, i] = forward[t, i] * inverse if forward[t, i] > least else 0.0
-            if t + 1 < length:
-                for j in range(states):
-                    forward[t + 1, j] = jump * inverse
-                for i in range(states):
-                    mass = forward[t, i]
-                    if mass > 0:
-                        for k in range(rows[i], rows[i + 1]):
-                            forward[t + 1, targets[k]] += mass * (odds[k] - floors[i])
-        finish = np.sum(forward[-1] * end)
-        log_likelihood += np.log(norms).sum() + np.log(finish)
-        backward = end / finish
+                mass = ahead[i] * inverse
+                mass = mass if mass > 1e-100 else 0.0  # denormal numbers are very slow
+                forward[t, i], ahead[i] = mass, jump + mass * stays[i]
+            least = min(BEAM * jump, BEAM_SHARE) + 1e-30
+            for i in range(states):
+                beams[t, np.uint64(width)] = i
+                width += forward[t, i] > least
+            widths[t] = width
+            for n in range(width):
+                i = beams[t, n]
+                for k in range(rows[i], rows[i + 1]):
+                    ahead[targets[k]] += forward[t, i] * (odds[k] - floors[i]) * (targets[k] != i)
+        finish = np.sum(forward[length - 1] * end)
+        log_likelihood += np.log(finish) - np.log(inverses[:length]).sum()
+
+        behind[:] = end / finish
         for t in range(length - 1, -1, -1):
-            anywhere, found, inverse = 0.0, 0, 1 / norms[t]
+            anywhere, inverse, found = 0.0, inverses[t], 0
             for j in range(states):
-                # Dropping negligible terms avoids denormal numbers, which are very slow.
-                posterior = forward[t, j] * backward[j]
+                posterior = forward[t, j] * behind[j]
                 kept = posterior > 1e-10
-                onward[j] = backward[j] * evidence[first + t, j] * inverse if kept else 0.0
+                ahead[j] = behind[j] * evidence[first + t, j] * inverse if kept else 0.0
                 evidence[first + t, j] = posterior if kept else 0.0
-                anywhere += onward[j]
+                anywhere += ahead[j]
+            if t == 0:
+                break
+            for i in range(states):
+                behind[i] = floors[i] * anywhere + stays[i] * ahead[i]
+                stayed[i] += forward[t - 1, i] * ahead[i]
             for j in range(states):
-                likely[found] = j
-                found += evidence[first + t, j] > 1e-4
-            for i in range(states if t else 0):
-                mass, total = forward[t - 1, i], 0.0
-                if mass > 0:
-                    total = floors[i] * anywhere
-                    for k in range(rows[i], rows[i + 1]):
-                        total += (odds[k] - floors[i]) * onward[targets[k]]
-                    for n in range(found if mass * total > 1e-4 else 0):
-                        counts[i, likely[n]] += mass * onward[likely[n]]
-                backward[i] = total
+                likely[np.uint64(found)] = j
+                found += evidence[first + t, j] > COUNTED
+            for n in range(widths[t - 1]):
+                i = beams[t - 1, n]
+                mass, total = forward[t - 1, i], behind[i]
+                for k in range(rows[i], rows[i + 1]):
+                    total += (odds[k] - floors[i]) * ahead[targets[k]] * (targets[k] != i)
+                behind[i] = total
+                for m in range(found if mass * total > COUNTED else 0):
+                    counts[i, likely[m]] += mass * ahead[likely[m]]
+    for i in range(states):
+        counts[i, i] = stayed[i]
     return counts, log_likelihood

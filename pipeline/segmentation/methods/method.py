@@ -11,6 +11,7 @@ from pipeline.segmentation.examples import Examples
 from pipeline.segmentation.scores import Chain, FrameScores
 from pipeline.segments import Floats, Ints
 from pipeline.support.errors import UserError
+from pipeline.support.reuse import Reuse
 
 Weights = dict[str, NDArray[Any]]
 Options = TypeVar("Options")
@@ -27,6 +28,7 @@ class Settings(Generic[Options]):
     threads: int  # that the job may use; results do not depend on it
     examples: Examples | None = None  # for a method that uses `train.examples`
     fps: float | None = None  # where the recordings have a rate
+    reuse: Reuse = field(default_factory=Reuse)  # for work that no seed or codebook size changes
 
     @property
     def epochs(self) -> int:

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.segmentation.decoding.chains import ordered_chain
-from pipeline.segmentation.methods.hvq.corpus import Corpus
+from pipeline.segmentation.methods.hvq.corpus import Corpus, by_time
 from pipeline.segmentation.methods.hvq.em import Codebook, explained_share, run_em
-from pipeline.segmentation.methods.hvq.search import by_time
 from pipeline.segmentation.methods.hvq.view import View
 from pipeline.segments import Floats, Ints
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from pipeline.segmentation.methods.method import relative_times
+from pipeline.segmentation.methods.method import one_hot, relative_times
 from pipeline.segments import Floats, Ints
 
 
@@ -32,6 +32,11 @@ class Corpus:
     def progress(self) -> Floats:
         """How far through its recording each tick is, between 0 and 1."""
         return relative_times(np.diff(self.bounds))
+
+    @cached_property
+    def directions(self) -> Floats:
+        """The ticks, smoothed and scaled to unit length."""
+        return unit_rows(moving_average(self.ticks, 5))
 
     @property
     def mean_length(self) -> float:
@@ -58,6 +63,11 @@ class Corpus:
             pieces = round(ticks / length) if ticks > 2 * length else 1
             bounds += [span.start + ticks * (piece + 1) // pieces for piece in range(pieces)]
         return type(self)(self.ticks, np.array(bounds))
+
+
+def by_time(corpus: Corpus, count: int) -> Floats:
+    """The posteriors of an equal split."""
+    return one_hot((corpus.progress * count).astype(np.int64), count)
 
 
 def unit_rows(rows: Floats, softening: float = 1e-9) -> Floats:

@@ -3,29 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
 from pipeline.segmentation.methods.hvq.alignment import align, cut_levels, phase_count, unrelated
-from pipeline.segmentation.methods.hvq.corpus import Corpus, entropy, mutual_information
+from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.corpus import Corpus, by_time, entropy, mutual_information
 from pipeline.segmentation.methods.hvq.em import FEWEST_TO_HOLD_OUT, Codebook
-from pipeline.segmentation.methods.hvq.search import Search, by_time
+from pipeline.segmentation.methods.hvq.search import Search, search
 from pipeline.segmentation.methods.hvq.view import View
-from pipeline.segmentation.methods.method import one_hot
+from pipeline.segmentation.methods.method import Settings, one_hot
 from pipeline.segments import Floats
 
 TIME_BINS = 12
 ALIGNMENT_TICKS = 6000
 USUAL_CHANCE = 1 / 3  # its share of an alignment's gain, where recordings are too few to tell
-ORDER_BAR, ORDER_COST = 0.57, 0.045
-SETTLED, ONCE = 0.75, 1.15
-FAINT, FAINT_ALIGNMENT = 0.02, 0.3
 ENOUGH_RECORDINGS = 12  # fewer have more in common by chance
-PERSONAL, UNTIMED, LEAST_CLEAR = 0.15, 0.12, 0.08
+
+# These limits lost the least accuracy over draws of few recordings and channels from the
+# development sets, and over rearrangements of them. Each is named after the test that uses it.
+ORDER_BAR, ORDER_COST = 0.5, 0.06
+SETTLED_AGREEMENT, SETTLED_PASSES = 0.75, 1.25
+FAINT_SUPPORT, FAINT_GAIN, FAINT_ALIGNMENT = 0.02, 0.2, 0.25
+FRAGMENTS_EXPLAINED, FRAGMENTS_PERSONAL = 0.08, 0.15
+UNTIMED, LEANING = 0.12, 0.3  # of `timing`: no usual course at all, and a clear one
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """`passes` and `timing` vary with the start, so they are means over all starts."""
+
     view: View
     search: Search
     sizes: Sequence[int]
@@ -38,13 +46,14 @@ class Diagnosis:
     @cached_property
     def passes(self) -> float:
         """How often a step comes in a recording, or 1 if it is less."""
-        segments = np.count_nonzero(np.diff(self._steps.codes)) + 1
+        segments = fmean(np.count_nonzero(np.diff(s.codes)) + 1 for s in self.search.steps)
         return max(1.0, segments / len(self.view.sample.spans) / self.sizes[-1])
 
     @cached_property
     def timing(self) -> float:
         """How much the time within a recording tells about the step, from 0 to 1."""
-        return self._told_by(by_time(self.view.sample, TIME_BINS).T @ self._steps.posteriors)
+        bins = by_time(self.view.sample, TIME_BINS).T
+        return fmean(self._told_by(bins @ steps.posteriors) for steps in self.search.steps)
 
     @cached_property
     def personal(self) -> float:
@@ -63,15 +72,18 @@ class Diagnosis:
     def faint(self) -> bool:
         """The steps flicker, explain little and change with the start, and no order shows."""
         support = self.explained * self.search.agreement / self.passes
-        bar = FAINT * max(1, ENOUGH_RECORDINGS / len(self.view.sample.spans)) ** 0.5
-        weak = self.view.whole and support < bar and not self._settled
-        return weak and self.alignment_gain < FAINT_ALIGNMENT
+        bar = FAINT_SUPPORT * max(1, ENOUGH_RECORDINGS / len(self.view.sample.spans)) ** 0.5
+        # Short steps may explain little and still be unmistakable, as the syllables of a song are.
+        weak = support < bar and self._steps.gain / self.passes < FAINT_GAIN
+        if not (self.view.whole and weak) or self._settled:
+            return False
+        return self.alignment_gain < FAINT_ALIGNMENT
 
     @property
     def one_pass(self) -> bool:
         """The steps lean to an order, which explains about as much and is more reproducible."""
-        free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes**0.5
-        if not (self.view.whole and len(self.view.sample.spans) > 1 and self.timing > UNTIMED):
+        free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes
+        if not self.view.whole or len(self.view.sample.spans) == 1 or self.timing < UNTIMED:
             return False
         if self._settled:  # an alignment would only even out their lengths
             return False
@@ -85,13 +97,14 @@ class Diagnosis:
     @property
     def fragments(self) -> bool:
         """Each recording holds a few of the steps, at any time."""
-        clear = self.view.whole and self.explained > LEAST_CLEAR
-        return clear and self.personal > PERSONAL and self.timing < UNTIMED
+        clear = self.view.whole and self.explained > FRAGMENTS_EXPLAINED
+        return clear and self.personal > FRAGMENTS_PERSONAL and self.timing < UNTIMED
 
     @property
     def _settled(self) -> bool:
         """Every start finds the same steps, and each comes once."""
-        return self.search.agreement > SETTLED and self.passes < ONCE
+        alike = self.search.agreement > SETTLED_AGREEMENT and self._steps.gain > 0
+        return alike and self.passes < SETTLED_PASSES
 
     @property
     def _steps(self) -> Codebook:
@@ -109,3 +122,7 @@ class Diagnosis:
 
     def _told_by(self, counts: Floats) -> float:
         return mutual_information(counts) / (entropy(counts.sum(axis=0)) + 1e-9)
+
+
+def diagnose(view: View, settings: Settings[Hvq]) -> Diagnosis:
+    return Diagnosis(view, search(view, settings), settings.sizes, settings.seed)

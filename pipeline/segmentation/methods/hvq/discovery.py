@@ -1,7 +1,6 @@
 """Find the steps without labels: in a free order, or as one pass where the recordings show that."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,81 +14,76 @@ from pipeline.segmentation.methods.hvq.alignment import (
     phase_count,
 )
 from pipeline.segmentation.methods.hvq.config import Hvq
+from pipeline.segmentation.methods.hvq.continuation import continued, joined
 from pipeline.segmentation.methods.hvq.corpus import Corpus, run_bounds
-from pipeline.segmentation.methods.hvq.diagnosis import Diagnosis
-from pipeline.segmentation.methods.hvq.em import Codebook, run_em
+from pipeline.segmentation.methods.hvq.diagnosis import LEANING, Diagnosis, diagnose
+from pipeline.segmentation.methods.hvq.em import FEWEST_TO_HOLD_OUT, Codebook, run_em
 from pipeline.segmentation.methods.hvq.hierarchy import Nested, nest
-from pipeline.segmentation.methods.hvq.search import search
-from pipeline.segmentation.methods.hvq.solution import Solution
-from pipeline.segmentation.methods.hvq.time_scale import choose_view, oscillates
+from pipeline.segmentation.methods.hvq.solution import Outcome, Solution
+from pipeline.segmentation.methods.hvq.time_scale import Ticks, choose_view
 from pipeline.segmentation.methods.hvq.view import View, view_of
-from pipeline.segmentation.methods.method import Findings, Settings, one_hot, time_order
+from pipeline.segmentation.methods.method import Settings, one_hot, time_order
 from pipeline.segments import Floats
 
-ROUNDS = 4  # on the whole corpus
-FEWEST_TICKS, MOST_TICKS = 2, 30  # in a step of the stated duration
+ROUNDS = 8  # of a fixed order, on the whole corpus
 ROUGHLY = 2.5  # the factor by which a stated duration may be off
 EVIDENCE_SCALES = (1, 0.7, 1.4, 0.5, 2, 0.35, 0.25, 0.12)  # tried in this order
 
 
-def discover(recordings: Sequence[Floats], settings: Settings[Hvq]) -> Solution:
-    def diagnose(view: View, variants: bool = True) -> Diagnosis:
-        rng = np.random.default_rng(settings.seed)
-        found = search(view.sample, settings, rng, timed=view.whole, variants=variants)
-        return Diagnosis(view, found, settings.sizes, settings.seed)
-
-    view = choose_view(
-        recordings, settings.steps, settings.params["train.pooling"], settings.options
-    )
-    duration = settings.step_frames
-    if duration and not settings.params["train.pooling"]:
-        pooling = max(1, int(np.clip(view.pooling, duration / MOST_TICKS, duration / FEWEST_TICKS)))
-        if pooling != view.pooling:
-            view = choose_view(recordings, settings.steps, pooling, settings.options)
-    if settings.order == "fixed" and not view.whole:
-        view = view_of(recordings, settings.pooling, settings.steps, settings.options)
-    diagnosis = diagnose(view)
-    if settings.order != "fixed" and diagnosis.fragments:
-        # Then a recording's mean is that of its steps, and they are no variants of one another.
-        view = view_of(recordings, view.pooling, settings.steps, settings.options, fragments=True)
-        diagnosis = diagnose(view, variants=False)
-
+def discover(recordings: Sequence[Floats], settings: Settings[Hvq]) -> Outcome:
+    diagnosis = _best_diagnosis(recordings, settings)
     if settings.order != "free" and (diagnosis.faint or diagnosis.one_pass):
-        solution = _aligned(view, settings.sizes, CLOCK_ALONE if diagnosis.faint else CLOCK)
+        clock = CLOCK_ALONE if diagnosis.faint else CLOCK
+        solution = _aligned(diagnosis.view, settings.sizes, clock)
     elif settings.order == "fixed":
         solution = _forwards(diagnosis)
     else:
-        solution = _in_any_order(diagnosis, duration)
+        solution = _in_any_order(diagnosis, settings.step_frames)
     reliability = _reliability(diagnosis, solution)
-    solution = replace(solution, reliability=reliability)
-    findings = sentences.of_discovery(solution, diagnosis, settings.order, oscillates(recordings))
-    return replace(solution, findings=findings)
+    findings = sentences.of_discovery(solution, diagnosis, reliability, settings.order, recordings)
+    return Outcome(solution, reliability, findings)
+
+
+def _best_diagnosis(recordings: Sequence[Floats], settings: Settings[Hvq]) -> Diagnosis:
+    """Of the files as they are, unless that shows them to be parts of something longer."""
+    steps, options, fixed = settings.steps, settings.options, settings.order == "fixed"
+    ticks = Ticks.of(settings.params["train.pooling"], settings.step_frames)
+    view = settings.reuse(choose_view, recordings, steps, ticks, options, fixed)
+    diagnosis = diagnose(view, settings)
+    if fixed or diagnosis.timing > LEANING:  # files that were cut at each go stay apart
+        return diagnosis
+    continues = continued(recordings)
+    enough_left = np.sum(~continues) + 1 >= FEWEST_TO_HOLD_OUT
+    if 2 * continues.sum() > len(continues) and (enough_left or diagnosis.fragments):
+        recordings = joined(recordings, continues)
+        diagnosis = diagnose(choose_view(recordings, steps, ticks, options), settings)
+    if diagnosis.fragments:
+        view = view_of(recordings, diagnosis.view.pooling, steps, options, fragments=True)
+        return diagnose(view, settings)
+    return diagnosis
 
 
 def _in_any_order(diagnosis: Diagnosis, duration: float | None) -> Solution:
-    corpus, best = diagnosis.view.corpus, diagnosis.search.best
-    codebook = run_em(corpus, best.steps.applied_to(corpus), ROUNDS)
-    steps, evidence = codebook.posteriors, 1.0
+    view, best = diagnosis.view, diagnosis.search.best
+    corpus, evidence = view.corpus, 1.0
     if duration:
-        steps, evidence = _lasting(corpus, codebook, duration / diagnosis.view.pooling)
+        evidence = _evidence_for(view.sample, best.steps, duration / view.pooling)
+    steps = best.steps.applied_to(corpus)
     steps = steps[:, time_order(corpus.progress, steps)]
-    nested = nest(corpus, best.fine.applied_to(corpus), steps, diagnosis.sizes)
-    return Solution(diagnosis.view, nested, Findings(), 1, evidence=evidence)
+    nested = nest(corpus, best.fine.applied_to(corpus), steps, diagnosis.sizes, loose=True)
+    return Solution(view, nested, evidence=evidence)
 
 
-def _lasting(corpus: Corpus, codebook: Codebook, ticks: float) -> tuple[Floats, float]:
-    """The posteriors, and the weight of the evidence at which the median segment is this long."""
+def _evidence_for(corpus: Corpus, codebook: Codebook, ticks: float) -> float:
+    """The weight of the evidence at which the median segment is about this long."""
     scores = codebook.gaussians.scores(corpus.ticks)
 
-    def posteriors(scale: float) -> Floats:
-        return forward_backward(scale * scores, corpus.bounds, codebook.chain).posteriors
-
     def miss(scale: float) -> float:
-        lengths = np.diff(run_bounds(posteriors(scale).argmax(axis=1), corpus))
+        posteriors = forward_backward(scale * scores, corpus.bounds, codebook.chain).posteriors
+        lengths = np.diff(run_bounds(posteriors.argmax(axis=1), corpus))
         return max(np.log(ROUGHLY), abs(np.log(np.median(lengths) / ticks)))
 
-    scale = min(EVIDENCE_SCALES, key=miss)
-    return posteriors(scale), scale
+    return min(EVIDENCE_SCALES, key=miss)
 
 
 def _forwards(diagnosis: Diagnosis) -> Solution:
@@ -101,17 +95,17 @@ def _forwards(diagnosis: Diagnosis) -> Solution:
         free[:, time_order(corpus.progress, free)],
         _aligned(view, sizes[-1:], CLOCK).nested.posteriors,
     )
-    fits = (run_em(corpus, start, 2 * ROUNDS, rank=np.arange(sizes[-1])) for start in starts)
+    fits = (run_em(corpus, start, ROUNDS, rank=np.arange(sizes[-1])) for start in starts)
     steps = max(fits, key=lambda codebook: codebook.gain).posteriors
     nested = nest(corpus, best.fine.applied_to(corpus), steps, sizes)
-    return Solution(view, nested, Findings(), 1, one_pass=True)
+    return Solution(view, nested, one_pass=True)
 
 
 def _aligned(view: View, sizes: Sequence[int], clock: float) -> Solution:
     phases = align(view.corpus, phase_count(sizes), clock).posteriors
     levels = cut_levels(view, view.corpus, phases, sizes)
     nested = Nested(np.unique(levels, axis=0), phases @ one_hot(levels[:, 0], sizes[0]))
-    return Solution(view, nested, Findings(), 1, one_pass=True, clock=clock)
+    return Solution(view, nested, one_pass=True, clock=clock)
 
 
 def _reliability(diagnosis: Diagnosis, solution: Solution) -> float:

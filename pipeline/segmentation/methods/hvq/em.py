@@ -1,6 +1,7 @@
 """Fit one codebook as a hidden Markov model, by expectation-maximisation (EM)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Codebook:
     transition_counts: Floats  # (from, to)
     gain: float  # held-out log-likelihood per tick, relative to one code at the origin
 
-    @property
+    @cached_property
     def codes(self) -> Ints:
         return self.posteriors.argmax(axis=1)
 

@@ -11,7 +11,7 @@ from pipeline.segmentation.methods.hvq.standardising import Pooled, Standardiser
 from pipeline.segments import Floats
 
 LEVELS, MOVEMENTS, CONTEXTS = 40, 16, 24  # principal components of each kind
-SMOOTHING, MOVEMENT_TICKS, CONTEXT_TICKS = 3, 5, 7
+SMOOTHING, MOVEMENT_TICKS, CONTEXT_TICKS = 3, 7, 7
 SOFTENING = 1.0  # of the scaling to unit length: directions carry over better than magnitudes do
 STILL = 0.01  # the variance below which a channel counts as not moving
 # Full whitening drowns strong features in noise; none lets a few loud directions hide the rest.
@@ -24,6 +24,7 @@ AXIS_TICKS = 4000  # from which the principal axes are estimated
 class FrontEnd:
     standardise: Standardiser
     projection: Floats  # (channels, level components)
+    movement_ticks: int
     movement_mean: Floats  # (channels,)
     movement_projection: Floats  # (channels, movement components)
     context_projection: Floats  # (2 × the components so far, context components)
@@ -56,7 +57,7 @@ class FrontEnd:
     def _without_context(self, pooled: Pooled) -> Floats:
         parts = [pooled.means @ self.projection]
         if self.movement_projection.size:
-            movement = _movement(pooled)
+            movement = _movement(pooled, self.movement_ticks)
             own = self.standardise.own_weight(len(movement) * self.standardise.pooling)
             movement -= own * movement.mean(axis=0) + (1 - own) * self.movement_mean
             parts.append(movement @ self.movement_projection)
@@ -64,7 +65,7 @@ class FrontEnd:
 
 
 def fit_front_end(standardise: Standardiser, pooled: Sequence[Pooled], options: Hvq) -> FrontEnd:
-    movements = list(map(_movement, pooled))
+    movements = [_movement(each, MOVEMENT_TICKS) for each in pooled]
     mean = np.mean([movement.mean(axis=0) for movement in movements], axis=0)
     movements = [movement - movement.mean(axis=0) for movement in movements]
     axes = _projection(movements, MOVEMENTS)
@@ -74,6 +75,7 @@ def fit_front_end(standardise: Standardiser, pooled: Sequence[Pooled], options: 
     front_end = FrontEnd(
         standardise,
         _projection([each.means for each in pooled], LEVELS),
+        MOVEMENT_TICKS,
         mean,
         axes * np.float32(options.movement * np.sqrt(max(lasting, 0))),
         np.empty(0, np.float32),
@@ -90,14 +92,14 @@ def fit_front_end(standardise: Standardiser, pooled: Sequence[Pooled], options: 
     )
 
 
-def _movement(pooled: Pooled) -> Floats:
+def _movement(pooled: Pooled, window: int) -> Floats:
     """The log variance of each channel within and between the ticks around each one.
 
     Logarithms are averaged, so a single jump from step to step hardly counts as movement.
     """
     jumps = np.diff(pooled.means, axis=0, prepend=pooled.means[:1])
     variance = np.maximum(pooled.squares - pooled.means**2, 0) + jumps**2 / 2
-    return moving_average(np.log(variance + np.float32(STILL)), MOVEMENT_TICKS)
+    return moving_average(np.log(variance + np.float32(STILL)), window)
 
 
 def _context(ticks: Floats) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from pipeline.segmentation.methods.hvq.corpus import Corpus
 from pipeline.segmentation.methods.hvq.em import Gaussians, run_em
 from pipeline.segmentation.methods.hvq.merging import merge
-from pipeline.segmentation.methods.method import one_hot, time_order
+from pipeline.segmentation.methods.method import flat_hierarchy, one_hot, time_order
 from pipeline.segments import Floats, Ints
 
-ROUNDS = 2
+ROUNDS, LOOSE_ROUNDS = 2, 3
 OTHER_STEP = 1e-3  # the odds of a code at a tick that its step does not hold
 
 
@@ -21,15 +21,19 @@ class Nested(NamedTuple):
     posteriors: Floats  # (ticks, finest codes)
 
 
-def nest(corpus: Corpus, fine: Floats, steps: Floats, sizes: Sequence[int]) -> Nested:
+def nest(
+    corpus: Corpus, fine: Floats, steps: Floats, sizes: Sequence[int], loose: bool = False
+) -> Nested:
     """Put each fine code under a step, refit it there, and merge the levels in between.
 
-    `fine` and `steps` are posteriors. The steps keep their numbers.
+    `fine` and `steps` are posteriors. The steps keep their numbers. If `loose`, the codes may
+    then take ticks from other steps, which moves the steps too.
     """
     from scipy.optimize import linear_sum_assignment  # slow to import, and prediction has no need
 
     if len(sizes) == 1:
-        return Nested(np.arange(sizes[0])[:, None], steps)
+        steps = run_em(corpus, steps, LOOSE_ROUNDS).posteriors if loose else steps
+        return Nested(flat_hierarchy(sizes[0]), steps)
     overlap = fine.T @ steps
     parents = overlap.argmax(axis=1)
     codes, their_steps = linear_sum_assignment(-overlap)  # no step stays without a code
@@ -37,7 +41,10 @@ def nest(corpus: Corpus, fine: Floats, steps: Floats, sizes: Sequence[int]) -> N
     within = steps[:, parents]
     start = (fine + np.float32(1e-6)) * within
     start *= within / ((start @ one_hot(parents, sizes[-1]))[:, parents] + np.float32(1e-20))
-    codebook = run_em(corpus, start, ROUNDS, log_prior=np.log(within + np.float32(OTHER_STEP)))
+    if loose:
+        codebook = run_em(corpus, start, LOOSE_ROUNDS)
+    else:
+        codebook = run_em(corpus, start, ROUNDS, log_prior=np.log(within + np.float32(OTHER_STEP)))
 
     # Codes of different steps are put so far apart that they are never merged.
     whitening, centres = codebook.gaussians

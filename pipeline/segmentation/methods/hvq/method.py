@@ -25,18 +25,20 @@ SHORTER, LONGER = 0.7, 1.5  # than any in training, and a recording is no longer
 
 def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHook) -> Fit:
     examples = settings.examples
-    solution = learn(recordings, examples, settings) if examples else discover(recordings, settings)
+    solution, reliability, findings = (
+        learn(recordings, examples, settings) if examples else discover(recordings, settings)
+    )
     corpus, (hierarchy, posteriors) = solution.view.corpus, solution.nested
     codes, code_steps = posteriors.argmax(axis=1), hierarchy[:, -1]
     chain = _chain(solution, codes, settings.order == "fixed" and not examples)
     whitening, centres = held_out_scores(corpus, posteriors)[0]
-    lengths = list(map(len, recordings))
+    lengths = solution.view.frames
     fixed_weights = front_end_weights(solution.view.front_end) | {
         "whitening": whitening,
         "evidence": np.array([EVIDENCE * solution.evidence]),
         "detail": np.array([DETAIL]),
         "clock": np.array([solution.clock / 2]),
-        "clock_frames": np.array([SHORTER * min(lengths), LONGER * max(lengths)]),
+        "clock_frames": np.array([SHORTER * lengths.min(), LONGER * lengths.max()]),
         "usual_progress": corpus.progress @ posteriors / (posteriors.sum(axis=0) + 1e-6),
     }
     encoder = Encoder(centres).to(settings.device)
@@ -50,8 +52,8 @@ def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHo
             chain,
             losses=losses,
             pooling=solution.view.pooling,
-            reliability=solution.reliability,
-            findings=solution.findings,
+            reliability=reliability,
+            findings=findings,
         )
 
     if settings.options.encoder:

@@ -28,6 +28,7 @@ FORMAT_1: dict[str, Any] = {
     "baseline_ticks": [2**30],
     "spike_reach": [np.inf],
     "zeros_are_gaps": [True],
+    "movement_ticks": [5],
     "movement_mean": [],
     "movement_projection": [],
     "context_projection": [],

@@ -1,22 +1,26 @@
 """Find steps that may come in any order: fit many codes, and merge them level by level."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from pipeline.segmentation.methods.hvq.alignment import align
 from pipeline.segmentation.methods.hvq.config import Hvq
-from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, unit_rows
+from pipeline.segmentation.methods.hvq.corpus import Corpus, by_time, unit_rows
 from pipeline.segmentation.methods.hvq.em import Codebook, run_em
 from pipeline.segmentation.methods.hvq.merging import merge
+from pipeline.segmentation.methods.hvq.view import View
 from pipeline.segmentation.methods.method import Settings, one_hot
 from pipeline.segments import Floats
 from pipeline.support.threads import side_by_side
 
-TIME_STARTS = 2
+TIME_STARTS = 2  # their results are compared with those of the other starts
 SEED_ROUNDS, MERGED_ROUNDS = 7, 4
 SEEDS_A_CODE, FEW_CODES = 3, 40  # a small finest codebook is itself merged from a larger one
+
+Start = Callable[[], Floats]  # makes the posteriors from which a fit begins
 
 
 @dataclass(frozen=True)
@@ -28,33 +32,36 @@ class Candidate:
 @dataclass(frozen=True)
 class Search:
     best: Candidate
+    steps: list[Codebook]  # that each start led to
     agreement: float  # the share of ticks on which starts of different kinds agree
 
 
-def search(
-    corpus: Corpus,
-    settings: Settings[Hvq],
-    rng: np.random.Generator,
-    *,
-    timed: bool = True,
-    variants: bool = True,
-) -> Search:
-    """Fit from several starts, some of them equal splits if `timed`, and keep the most typical.
+def search(view: View, settings: Settings[Hvq]) -> Search:
+    """Fit from several starts, and keep the most typical result.
 
     The likeliest would be worse: it tends to split a long step in two.
     """
-    sizes = settings.sizes
+    corpus, sizes, rng = view.sample, settings.sizes, np.random.default_rng(settings.seed)
     seeds = max(sizes[0], min(SEEDS_A_CODE * sizes[0], FEW_CODES)) if len(sizes) > 1 else sizes[0]
-    starts = [by_time(corpus, max(sizes[0], seeds - n * seeds // 4)) for n in range(TIME_STARTS)]
-    starts = starts * timed + by_cluster(
-        corpus, seeds, settings.options.starts - TIME_STARTS * timed, rng
-    )
-    fitting = [partial(fit_candidate, corpus, start, sizes, variants) for start in starts]
+    # Only whole recordings have a usual course from which to start.
+    counts = [max(sizes[0], seeds - n * seeds // 4) for n in range(TIME_STARTS) if view.whole]
+    timed: list[Start] = [partial(by_time, corpus, count) for count in counts]
+    if timed and seeds > FEW_CODES:  # recordings drift apart by more than so short a part lasts
+        timed[-1] = lambda: align(corpus, seeds).posteriors
+    generators = rng.spawn(settings.options.starts - len(timed))
+    clustered = [partial(by_cluster, corpus, seeds, generator) for generator in generators]
+
+    def fit(start: Start) -> Candidate:
+        # The steps of fragments differ from file to file without being variants of one another.
+        return fit_candidate(corpus, start(), sizes, variants=view.kind != "fragment")
+
+    fitting = [partial(fit, start) for start in (*timed, *clustered)]
     candidates = list(side_by_side(fitting, settings.threads))
     by_step = _overlaps([each.steps for each in candidates])
     by_code = _overlaps([each.fine for each in candidates])
     return Search(
         candidates[(by_step + by_code).sum(axis=1).argmax()],
+        [each.steps for each in candidates],
         float(by_step[:TIME_STARTS, TIME_STARTS:].mean()),
     )
 
@@ -70,20 +77,14 @@ def fit_candidate(corpus: Corpus, start: Floats, sizes: Sequence[int], variants:
     return Candidate(*levels[1:])
 
 
-def by_time(corpus: Corpus, count: int) -> Floats:
-    return one_hot((corpus.progress * count).astype(np.int64), count)
-
-
-def by_cluster(corpus: Corpus, count: int, starts: int, rng: np.random.Generator) -> list[Floats]:
-    """A few rounds of spherical k-means on smoothed ticks: only starts, so rough will do."""
-    ticks, found = unit_rows(moving_average(corpus.ticks, 5)), []
+def by_cluster(corpus: Corpus, count: int, rng: np.random.Generator) -> Floats:
+    """A few rounds of spherical k-means on smoothed ticks: only a start, so rough will do."""
+    ticks = corpus.directions
     sample = np.ascontiguousarray(ticks[::4])
-    for _ in range(starts):
-        centres = sample[rng.choice(len(sample), count, replace=len(sample) < count)]
-        for _ in range(5):
-            centres = unit_rows(one_hot((sample @ centres.T).argmax(axis=1), count).T @ sample)
-        found.append(one_hot((ticks @ centres.T).argmax(axis=1), count))
-    return found
+    centres = sample[rng.choice(len(sample), count, replace=len(sample) < count)]
+    for _ in range(5):
+        centres = unit_rows(one_hot((sample @ centres.T).argmax(axis=1), count).T @ sample)
+    return one_hot((ticks @ centres.T).argmax(axis=1), count)
 
 
 def _overlaps(codebooks: Sequence[Codebook]) -> Floats:

@@ -1,21 +1,36 @@
 """What the default method concluded, in words for the user."""
 
+from collections.abc import Sequence
+
 from pipeline.segmentation.methods.hvq.corpus import run_bounds
-from pipeline.segmentation.methods.hvq.diagnosis import Diagnosis
+from pipeline.segmentation.methods.hvq.diagnosis import LEANING, Diagnosis
 from pipeline.segmentation.methods.hvq.solution import Solution
+from pipeline.segmentation.methods.hvq.time_scale import oscillates
 from pipeline.segmentation.methods.method import Findings
+from pipeline.segments import Floats
 
 MOSTLY_PERSONAL = 0.2
 RECURRING = 1.5  # passes
-LEANING = 0.3  # timing
 TRUST = ((0.85, "high"), (0.65, "moderate"), (0.0, "low"))
 
 
-def of_discovery(solution: Solution, diagnosis: Diagnosis, order: str, raw: bool) -> Findings:
+def of_discovery(
+    solution: Solution,
+    diagnosis: Diagnosis,
+    reliability: float,
+    order: str,
+    recordings: Sequence[Floats],
+) -> Findings:
+    trust = _trust(solution, diagnosis, reliability)
     findings = Findings(
-        [_order(solution, diagnosis, order), time_scale(solution), _trust(solution, diagnosis)],
+        [_order(solution, diagnosis, order), time_scale(solution), trust],
         shared_steps=not diagnosis.faint,
     )
+    if (whole := len(solution.view.frames)) < len(recordings):
+        findings.conclusions.append(
+            f"Most of the {len(recordings)} files go on where the one before stopped, "
+            f"so the steps were learned from them joined into {whole}."
+        )
     if diagnosis.faint:
         findings.warnings.append(
             "No shared steps were found: nothing lasts and recurs from one recording to the next. "
@@ -27,7 +42,7 @@ def of_discovery(solution: Solution, diagnosis: Diagnosis, order: str, raw: bool
             "Several steps belong to a few recordings only. Unless each recording holds just a "
             "part of the procedure, they tell people or set-ups apart, and not what is done."
         )
-    if raw:
+    if oscillates(recordings):
         findings.warnings.append(
             "The features oscillate, as raw signals do. If steps are to last longer than a swing, "
             "set data.window to a few swings."
@@ -57,17 +72,17 @@ def _order(solution: Solution, diagnosis: Diagnosis, order: str) -> str:
         return f"{steps} were {'required' if order == 'fixed' else 'assumed'} to come in one order."
     if solution.one_pass:
         return f"{steps} come once each, in one order."
-    if diagnosis.passes > RECURRING or solution.view.logs:
+    if diagnosis.passes > RECURRING or solution.view.kind == "log":
         return f"{steps} recur within a recording."
     if diagnosis.timing > LEANING:
         return f"{steps} come about once each, in a usual order from which recordings may depart."
     return f"{steps} come about once each, in an order that varies."
 
 
-def _trust(solution: Solution, diagnosis: Diagnosis) -> str:
-    level = next(word for least, word in TRUST if solution.reliability >= least)
+def _trust(solution: Solution, diagnosis: Diagnosis, reliability: float) -> str:
+    level = next(word for least, word in TRUST if reliability >= least)
     if diagnosis.faint:
-        return "Trust is low."
+        return "Trust is low: the features hardly tell these steps apart."
     if len(solution.view.corpus.spans) == 1:
         return "Trust is low: one recording cannot show which of its steps others would share."
     if solution.clock:

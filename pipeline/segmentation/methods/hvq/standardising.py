@@ -91,19 +91,18 @@ def fit_standardiser(
     """With `fragments`, even a recording of the usual length holds only a few of the steps."""
     zeros = np.median([np.mean(~x[:: max(1, len(x) // 500)].any(axis=1)) for x in recordings])
     ones = np.ones(recordings[0].shape[1])
-    tiny = 1e-30 * ones
     by_itself = Standardiser(
         pooling,
-        tiny,
-        0 * ones,
-        ones,
-        ones,
-        ones,
-        1,
-        np.inf,
-        2**30,
-        SPIKE_REACH,
-        bool(zeros < IDLE_SHARE),
+        floor=1e-30 * ones,
+        mean=0 * ones,
+        deviation=ones,
+        own_share=ones,
+        part_doubt=ones,
+        short_frames=1,
+        long_frames=np.inf,
+        baseline_ticks=2**30,
+        spike_reach=SPIKE_REACH,
+        zeros_are_gaps=bool(zeros < IDLE_SHARE),
     )
     pooled = list(map(by_itself, recordings))
     centres = np.array([each.centre for each in pooled])

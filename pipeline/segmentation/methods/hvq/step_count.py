@@ -9,7 +9,7 @@ from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.em import Codebook, run_em
 from pipeline.segmentation.methods.hvq.merging import merge
 from pipeline.segmentation.methods.hvq.search import FEW_CODES, SEED_ROUNDS, by_cluster
-from pipeline.segmentation.methods.hvq.time_scale import choose_view
+from pipeline.segmentation.methods.hvq.time_scale import Ticks, choose_view
 from pipeline.segmentation.methods.method import one_hot
 from pipeline.segments import Floats
 from pipeline.support.threads import side_by_side
@@ -27,7 +27,7 @@ def choose_steps(
     Merit is the share of a fine codebook's held-out gain that is left after merging it into so
     many steps, less their cost, as the mean of a few starts.
     """
-    corpus = choose_view(recordings, 0, pooling, Hvq()).corpus.sample(TICKS)
+    corpus = choose_view(recordings, 0, Ticks.of(pooling), Hvq()).corpus.sample(TICKS)
     counts = [count for count in COUNTS if count <= max(2, *map(len, recordings))]
 
     def merged(fine: Codebook, count: int) -> float:
@@ -39,6 +39,6 @@ def choose_steps(
         return [merged(fine, count) for count in counts]
 
     rng = np.random.default_rng(0)  # the seeds of a run must agree on the count
-    starts = by_cluster(corpus, FEW_CODES, STARTS, rng)
+    starts = [by_cluster(corpus, FEW_CODES, rng) for _ in range(STARTS)]
     curve = np.mean(list(side_by_side([partial(merits, start) for start in starts], threads)), 0)
     return counts[curve.argmax()], dict(zip(counts, curve.tolist(), strict=True))

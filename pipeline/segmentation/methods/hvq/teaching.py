@@ -13,15 +13,14 @@ from pipeline.segmentation.methods.hvq import sentences
 from pipeline.segmentation.methods.hvq.alignment import CLOCK, CLOCK_ALONE, align, phase_count
 from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, run_bounds
-from pipeline.segmentation.methods.hvq.diagnosis import FAINT_ALIGNMENT
 from pipeline.segmentation.methods.hvq.em import held_out_scores, run_em
 from pipeline.segmentation.methods.hvq.hierarchy import Nested, nest
 from pipeline.segmentation.methods.hvq.marks import Marks, marks_of, mean_segment
 from pipeline.segmentation.methods.hvq.search import search
-from pipeline.segmentation.methods.hvq.solution import Solution
-from pipeline.segmentation.methods.hvq.time_scale import as_logs
+from pipeline.segmentation.methods.hvq.solution import Outcome, Solution
+from pipeline.segmentation.methods.hvq.time_scale import Ticks, as_logs
 from pipeline.segmentation.methods.hvq.view import View, view_of
-from pipeline.segmentation.methods.method import Findings, Settings, one_hot, relative_times
+from pipeline.segmentation.methods.method import Settings, one_hot, relative_times
 from pipeline.segmentation.scores import Chain
 from pipeline.segments import NONE, Floats, Ints
 
@@ -32,7 +31,7 @@ ROUNDS, FOLDS = 2, 3
 UNSEEN = 1.0  # transitions out of each code that the examples did not happen to show
 FORBIDDEN = -40.0
 ORDER_WEIGHT, MOST_ORDER_WEIGHT, LEAST_ORDER_WEIGHT, ORDER_FLOOR = 0.5, 2.0, 0.15, 0.03
-FEW_EXPLAINED = 0.12
+FEW_EXPLAINED, FAINT_ALIGNMENT = 0.12, 0.3
 
 
 class Order(NamedTuple):
@@ -44,7 +43,7 @@ class Order(NamedTuple):
     accuracy: float | None  # of the better of the two, on examples that were left out
 
 
-def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[Hvq]) -> Solution:
+def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[Hvq]) -> Outcome:
     taught = {place: own for place, own in examples.frames.items() if (own != UNKNOWN).any()}
     others = [x for place, x in enumerate(recordings) if place not in taught]
     view = _view(
@@ -78,12 +77,9 @@ def learn(recordings: Sequence[Floats], examples: Examples, settings: Settings[H
     hierarchy, posteriors = nest(corpus, fine, fine @ one_hot(parents, classes), sizes)
     hierarchy[hierarchy[:, -1] == settings.steps, -1] = NONE
 
-    reliability = min(1.0, 0.1 + (order.accuracy or 0.7))
-    solution = Solution(
-        view, Nested(hierarchy, posteriors), Findings(), reliability, clock=order.clock
-    )
+    solution = Solution(view, Nested(hierarchy, posteriors), clock=order.clock)
     findings = sentences.of_examples(solution, order.weight >= ORDER_WEIGHT / 2)
-    return replace(solution, findings=findings)
+    return Outcome(solution, min(1.0, 0.1 + (order.accuracy or 0.7)), findings)
 
 
 def _view(recordings: Sequence[Floats], marked: Sequence[Ints], settings: Settings[Hvq]) -> View:
@@ -95,7 +91,7 @@ def _view(recordings: Sequence[Floats], marked: Sequence[Ints], settings: Settin
     one_go = (
         np.mean(frames != UNKNOWN) > 0.5 and len(frames) / len(marked) < PASSES * steps * segment
     )
-    logs = None if one_go else as_logs(recordings, steps, stated, settings.options)
+    logs = None if one_go else as_logs(recordings, steps, Ticks.of(stated), settings.options)
     by_segment = max(1, round(segment / TICKS_A_SEGMENT))
     pooling = stated or min(logs.pooling if logs else settings.pooling, by_segment)
     piece = logs.piece_frames if logs else None
@@ -127,8 +123,7 @@ def _with_discovered(
 ) -> Ints:
     """Every tick's class. The further steps start as the free steps that the marks touch least."""
     corpus, classes = view.corpus, log_prior.shape[1]
-    rng = np.random.default_rng(settings.seed)
-    free = search(view.sample, settings, rng).best.steps.applied_to(corpus)
+    free = search(view, settings).best.steps.applied_to(corpus)
     known = np.flatnonzero(marks.known != UNKNOWN)
     overlap = free[known].T @ one_hot(marks.known[known], classes)
     taken = (overlap / (overlap.sum(axis=0) + 1e-6)).max(axis=1)

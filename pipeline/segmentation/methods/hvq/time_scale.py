@@ -1,6 +1,7 @@
 """How many frames to average into a tick, and whether a recording holds one go or many."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pipeline.segmentation.methods.hvq.view import View, view_of
 from pipeline.segmentation.scores import frames_per_tick
 from pipeline.segments import Floats
 
+FEWEST_TICKS, MOST_TICKS = 2, 30  # in a step of the stated duration
 FADED = 0.2  # of the strongest octave's variance
 RECORDINGS, MOST_ROWS, MOST_CHANNELS = 12, 2**15, 128  # that are looked at
 FEWEST_ROUNDS = 4  # horizons in a recording, before it is tried as a log
@@ -25,18 +27,35 @@ CLEAR, LEAST_CLEAR = 2.0, 0.1  # what a log's steps must explain: this over its 
 SWING = -0.3  # the autocorrelation, half a period apart, of a signal that oscillates
 
 
+class Ticks(NamedTuple):
+    """The fewest and the most frames that a tick may have."""
+
+    least: int = 1
+    most: int = 2**30
+
+    @classmethod
+    def of(cls, pooling: int | None, step_frames: float | None = None) -> Self:
+        """From what the user stated."""
+        if pooling:
+            return cls(pooling, pooling)
+        if step_frames:
+            return cls(*(max(1, int(step_frames / ticks)) for ticks in (MOST_TICKS, FEWEST_TICKS)))
+        return cls()
+
+    def nearest(self, pooling: int) -> int:
+        return min(max(pooling, self.least), self.most)
+
+
 def choose_view(
-    recordings: Sequence[Floats], steps: int, pooling: int | None, options: Hvq
+    recordings: Sequence[Floats], steps: int, ticks: Ticks, options: Hvq, one_go: bool = False
 ) -> View:
-    """A few hundred ticks a recording, unless the recordings are logs."""
-    usual = usual_length(recordings)
-    logs = as_logs(recordings, steps, pooling, options)
-    return logs or view_of(recordings, pooling or frames_per_tick(usual, steps), steps, options)
+    """A few hundred ticks a recording, unless they are logs. `one_go` rules that out."""
+    logs = None if one_go else as_logs(recordings, steps, ticks, options)
+    pooling = ticks.nearest(frames_per_tick(usual_length(recordings), steps))
+    return logs or view_of(recordings, pooling, steps, options)
 
 
-def as_logs(
-    recordings: Sequence[Floats], steps: int, pooling: int | None, options: Hvq
-) -> View | None:
+def as_logs(recordings: Sequence[Floats], steps: int, ticks: Ticks, options: Hvq) -> View | None:
     """Short ticks, if the recordings are logs in which short steps keep recurring.
 
     Fast noise keeps recurring too, so a log's steps must be clear. The more often the signal goes
@@ -47,11 +66,11 @@ def as_logs(
     usual, reach = usual_length(recordings), horizon(recordings)
     if usual <= FEWEST_ROUNDS * reach:
         return None
-    short = pooling or max(1, round(reach**0.5 / 5))
+    short = ticks.nearest(round(reach**0.5 / 5))
     piece = int(max(reach, min(sum(lengths) / PIECES, usual, LONGEST_PIECE * short)))
     view = view_of(recordings, short, steps, options, piece_frames=piece)
     trial = view.corpus.sample(TRIAL_TICKS)
-    (start,) = by_cluster(trial, TRIAL_SIZES[0], 1, np.random.default_rng(0))
+    start = by_cluster(trial, TRIAL_SIZES[0], np.random.default_rng(0))
     found = fit_candidate(trial, start, TRIAL_SIZES, variants=True).steps
     bar = CLEAR * reach / usual / (2 if len(recordings) < FEWEST_TO_HOLD_OUT else 1)
     return view if view.explained(trial, found.posteriors) > max(LEAST_CLEAR, bar) else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spr
 from pipeline.segmentation.methods.hvq.em import explained_share
 from pipeline.segmentation.methods.hvq.front_end import SMOOTHING, FrontEnd, fit_front_end
 from pipeline.segmentation.methods.hvq.standardising import fit_standardiser, whole_ones
-from pipeline.segments import Floats
+from pipeline.segments import Floats, Ints
 
 SEARCH_TICKS, LEARNING_TICKS = 9000, 50_000  # more would cost time and add nothing
 FITTING_RECORDINGS = 48
+
+
+# What a recording is taken for: one go at the procedure, many of them, or a few of its steps.
+Kind = Literal["whole", "log", "fragment"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,8 @@ class View:
     front_end: FrontEnd
     corpus: Corpus  # what the model learns from
     signal: float  # the share of the frames' variance that outlasts a tick
-    whole: bool  # whether each recording is taken for one go at the procedure
+    kind: Kind
+    frames: Ints  # of each recording
     search_ticks: int
 
     @property
@@ -30,8 +36,8 @@ class View:
         return self.front_end.standardise.pooling
 
     @property
-    def logs(self) -> bool:
-        return bool(np.isinf(self.front_end.standardise.long_frames))
+    def whole(self) -> bool:
+        return self.kind == "whole"
 
     @property
     def piece_frames(self) -> int:
@@ -84,5 +90,5 @@ def view_of(
     )
     if piece_frames and not leading:
         corpus = corpus.in_pieces(piece).sample(round(more * LEARNING_TICKS))
-    whole = piece_frames is None and not fragments
-    return View(front_end, corpus, signal, whole, round(more * SEARCH_TICKS))
+    kind: Kind = "log" if piece_frames else "fragment" if fragments else "whole"
+    return View(front_end, corpus, signal, kind, lengths, round(more * SEARCH_TICKS))
