@@ -20,12 +20,14 @@ from benchmarks.labelled_sets import folds, read_labelled
 from benchmarks.timing import header, row
 from pipeline import Segmenter
 from pipeline.analysis.alignment import Panel
-from pipeline.analysis.course import learn_course
-from pipeline.analysis.deviations import KINDS, Judge
+from pipeline.analysis.deviations import KINDS, Deviation, Judge
+from pipeline.analysis.expectation import Expectation
 from pipeline.analysis.visits import Visits
 from pipeline.segments import NONE, Segments
 
 STRETCH = 3  # an overlong step takes this many times as long
+# What `hvq predict` reports in place of all deviations. It lies nowhere, and so is never right.
+OTHER_PROCEDURE = Deviation("extra", NONE, -(10**9), -(10**9), 0, 0, 0, NONE)
 
 
 @dataclass
@@ -101,15 +103,21 @@ def count(planted, found, untouched, tolerance, tally):
         tally["named"] += any(d.kind == planted.kind for d in there)
 
 
-def judge_of(recordings, segments, steps, with_course):
+def judge_of(recordings, segments, steps, with_features):
     """A function from a recording's features and segments to its deviations."""
     usual = {str(at): Visits.of(own) for at, own in enumerate(segments)}
-    learned = learn_course(recordings, segments) if with_course else None
-    departures = learned and dict(zip(usual, learned.departures, strict=True))
-    judge = Judge(usual, Panel(usual, steps), departures)
-    return lambda x, own: judge.of_new(
-        Visits.of(own), learned and learned.course.departures(x, own)
-    )
+    if not with_features:
+        judge = Judge(usual, Panel(usual, steps))
+        return lambda _, own: judge.of_new(Visits.of(own))
+    expectation, departures = Expectation.fit(recordings, segments, steps)
+    by_name = {name: own for name, own in zip(usual, departures, strict=True) if own is not None}
+    judge = Judge(usual, Panel(usual, steps), by_name)
+
+    def deviations(features, own):
+        failed_checks, found = expectation.judge(features, own)
+        return [OTHER_PROCEDURE] if failed_checks else judge.of_new(Visits.of(own), found)
+
+    return deviations
 
 
 def measure(folder, seed, from_labels=False):

@@ -5,8 +5,8 @@ what is unusual. Lined up with the course, a recording may leave it for a while,
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
@@ -15,18 +15,32 @@ from pipeline.analysis.departures import departures
 from pipeline.analysis.deviations import FEWEST_RECORDINGS, Deviation
 from pipeline.analysis.outline import Outliner
 from pipeline.analysis.passage import Detour, Passage, Span, Timing, runs
-from pipeline.analysis.phases import learn_phases, phase_scores, phases_of
+from pipeline.analysis.phases import (
+    TICKS_A_PHASE,
+    learn_phases,
+    mean_fit,
+    phase_scores,
+    phases_of,
+    scores_along,
+)
 from pipeline.analysis.visits import sample_of, typical_duration
 from pipeline.analysis.warping import best_way
 from pipeline.segments import NONE, Floats, Ints, Segments
 from pipeline.support.model_files import Arrays
 
-# There is no course if a typical visit is a smaller share of a recording, as in a log, or if the
-# median recording leaps over a greater share of the phases, as when the order is free.
-SHORTEST_VISIT, MOST_LEAPT = 0.025, 0.15
+SHORTEST_VISIT = 0.025  # of a recording; if a typical one is shorter, as in a log, it has no course
+MOST_LEAPT = 0.15  # of the phases; if the median recording leaps over more, the order is free
+LEAST_FIT = 0.7  # of the median recording; noise, lined up with itself, can come near it
+FOREIGN = 0.15  # of that fit, below which a recording is another procedure
+PART = 0.7  # of the usual length, below which a recording may be a part
 # Below a recording's own fit: a detour's score, and the lowest at which it resembles a step.
 AWAY, RESEMBLES = 0.8, 0.6
 FIT_TICKS = 9
+
+
+class Verdict(NamedTuple):
+    foreign: bool  # whether it fits so badly that it is another procedure
+    departures: list[Deviation] | None  # with durations in frames; None if the order is free
 
 
 @dataclass(frozen=True)
@@ -34,37 +48,43 @@ class Course:
     outliner: Outliner
     directions: Floats  # of the phases
     offsets: Floats
-    timing: Timing
+    fit: float  # of the median training recording, to phases learned from the others
+    timing: Timing | None  # None if the order is free
 
-    def departures(self, features: Floats, segments: Segments) -> list[Deviation]:
-        """Of a recording that it was not learned from. Durations are in frames."""
-        scores = phase_scores(self.outliner(features), self.directions, self.offsets)
+    def judge(self, features: Floats, segments: Segments) -> Verdict:
+        """A recording that it was not learned from."""
+        outlines = [self.outliner(features)]
+        if len(outlines[0]) < PART * TICKS_A_PHASE * len(self.offsets):
+            outlines.append(self.outliner(features, as_part=True))
+        readings = [phase_scores(own, self.directions, self.offsets) for own in outlines]
+        fits = list(map(mean_fit, readings))
+        foreign = max(fits) < FOREIGN * self.fit
+        if self.timing is None:
+            return Verdict(foreign, None)
+        scores = readings[np.argmax(fits)]
         passage = _passage(scores, self.timing.steps, self.outliner.pooling, len(features))
-        return departures(passage, segments, self.timing)
+        return Verdict(foreign, departures(passage, segments, self.timing))
 
     def to_arrays(self) -> Arrays:
-        values = vars(self.outliner) | vars(self.timing)
-        values |= {"directions": self.directions, "offsets": self.offsets}
-        return {name: np.atleast_1d(values[name]) for name in ARRAYS}
+        parts = {name: getattr(self, name) for name in ("directions", "offsets", "fit")}
+        parts |= asdict(self.outliner) | (asdict(self.timing) if self.timing else {})
+        return {name: np.atleast_1d(value) for name, value in parts.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        pooling, floor, levels, movements, directions, offsets, arrivals, steps, visit = (
-            arrays[name] for name in ARRAYS
-        )
-        outliner = Outliner(pooling.item(), floor, levels, movements)
-        return cls(outliner, directions, offsets, Timing(arrivals, steps, visit.item()))
+        def restored(kind: Any, **others: Any) -> Any:
+            stored = {f: arrays[f.name] for f in fields(kind) if f.name not in others}
+            own = {f.name: a.item() if f.type in (int, float) else a for f, a in stored.items()}
+            return kind(**own, **others)
 
-
-ARRAYS = (
-    *("pooling", "floor", "level_axes", "movement_axes"),
-    *("directions", "offsets", "arrivals", "steps", "visit"),
-)
+        timing = restored(Timing) if "arrivals" in arrays else None
+        course: Self = restored(cls, outliner=restored(Outliner), timing=timing)
+        return course
 
 
 class Learned(NamedTuple):
     course: Course
-    departures: list[list[Deviation]]  # each recording's, from the course of the others
+    departures: list[list[Deviation] | None]  # each recording's, from the course of the others
 
 
 def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> Learned | None:
@@ -78,20 +98,23 @@ def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> 
         return None
     outliner, outlines = Outliner.fit([recordings[at] for at in chosen])
     phases = learn_phases(outlines)
+    if (fit := float(np.median(list(map(mean_fit, phases.held_out_scores))))) < LEAST_FIT:
+        return None
     steps = _usual_steps(phases.held_out_scores, decoded, outliner.pooling)
     passages = [
         _passage(scores, steps, outliner.pooling, own.frames)
         for scores, own in zip(phases.held_out_scores, decoded, strict=True)
     ]
     leapt = [sum(stop - start for start, stop in passage.leaps) for passage in passages]
+    course = Course(outliner, phases.directions, phases.offsets, fit, None)
     if np.median(leapt) > MOST_LEAPT * len(steps):
-        return None
+        return Learned(course, [None] * len(recordings))
     timing = Timing(np.array([passage.arrivals for passage in passages]), steps, visit)
-    course = Course(outliner, phases.directions, phases.offsets, timing)
+    course = replace(course, timing=timing)
 
-    def departures_of(at: int) -> list[Deviation]:
+    def departures_of(at: int) -> list[Deviation] | None:
         if at not in chosen:
-            return course.departures(recordings[at], segments[at])
+            return course.judge(recordings[at], segments[at]).departures
         others = replace(timing, arrivals=np.delete(timing.arrivals, chosen.index(at), axis=0))
         return departures(passages[chosen.index(at)], segments[at], others)
 
@@ -100,8 +123,7 @@ def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> 
 
 def _passage(scores: Floats, steps: Ints, pooling: int, frames: int) -> Passage:
     # Some people fit less well throughout, which is no detour.
-    own = scores[np.arange(len(scores)), phases_of(scores)]
-    fit = float(np.median(uniform_filter1d(own, FIT_TICKS)))
+    fit = float(np.median(uniform_filter1d(scores_along(scores), FIT_TICKS)))
     entered, away = best_way(scores, fit - AWAY)
     frame_at = np.append(np.arange(len(scores)) * pooling, frames)
     phases, detours = np.maximum(entered - 1, 0), []

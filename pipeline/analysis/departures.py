@@ -18,20 +18,20 @@ from pipeline.segments import NONE, Floats, Ints, Segments
 # on either side of a detour or a leap.
 LEAST, LEAST_OVERLONG, MARGIN = 0.4, 0.7, 0.15
 # A time must lie so many times as far from the median as this share of the training recordings do.
-ORDINARY, FENCE, LONG_FENCE = 0.95, 2.0, 3.0
+ORDINARY, FENCE, LONG_FENCE = 0.95, 2.5, 3.0
 MOST = 0.6  # of a visit, for it to be missing; of an excess of time, for a detour to explain it
 Number = float | np.floating[Any]
 
 
 def _longest(theirs: Floats, fence: float, least: float) -> Floats:
     """The most that is ordinary. By ratios, since where times vary much they have a long tail."""
-    usual, ordinary = np.median(theirs, axis=0), np.quantile(theirs, ORDINARY, 0, method="lower")
+    usual, ordinary = np.quantile(theirs, [0.5, ORDINARY], axis=0)
     longest: Floats = np.maximum(usual + least, usual * (ordinary / (usual + 1)) ** fence)
     return longest
 
 
 def _shortest(theirs: Floats, least: float) -> float:
-    usual, ordinary = np.median(theirs), np.quantile(theirs, 1 - ORDINARY, method="higher")
+    usual, ordinary = np.quantile(theirs, [0.5, 1 - ORDINARY])
     return float(usual - np.maximum(least, FENCE * (usual - ordinary)))
 
 

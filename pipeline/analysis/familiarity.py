@@ -15,12 +15,13 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.analysis.deviations import FEWEST_RECORDINGS
+from pipeline.analysis.outline import some_channels
+from pipeline.analysis.visits import sample_of
 from pipeline.segments import Floats, Ints, Segments
 
 CHECKS = ("values", "steps", "pace")
-FEWEST_RECORDINGS, SAMPLE_RECORDINGS = 5, 40
 WINDOWS, COMPONENTS, NEAR_SHARE = 100, 32, 0.25
-MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
 # A check fails this many robust deviations from the usual, but never before the distance has
 # doubled, the likeness has lost 40% or the change has tripled.
 SPREADS, FARTHER, LIKENESS_LOST, ROUGHER = 3.5, 2.0, 0.4, 3.0
@@ -36,7 +37,7 @@ class _Windows:
 
     @classmethod
     def of(cls, features: Floats, segments: Segments) -> Self:
-        frames = features[:, :: -(-features.shape[1] // MOST_CHANNELS)].astype(np.float64)
+        frames = some_channels(features).astype(np.float64)
         bounds = np.unique(np.linspace(0, len(frames), WINDOWS + 1).astype(int))
         means = np.add.reduceat(frames, bounds[:-1]) / np.diff(bounds)[:, None]
         change = np.square(np.diff(frames, axis=0)).sum(axis=0) / len(frames)
@@ -56,9 +57,11 @@ class _Windows:
 
 def _likeness(own: Floats, usual: Floats) -> float:
     """The cosine of two recordings' step means, each step weighted by its time in the first."""
-    ours, theirs = (
-        s[:, :-1] / np.maximum(s[:, -1:], 1) * np.sqrt(own[:, -1:]) for s in (own, usual)
-    )
+    times = own[:, -1:]
+    ours, theirs = (sums[:, :-1] / np.maximum(sums[:, -1:], 1) for sums in (own, usual))
+    # A part of a recording was centred on the steps that it holds, so the others are too.
+    theirs = theirs - np.sum(times * theirs, axis=0) / max(times.sum(), 1)
+    ours, theirs = ours * np.sqrt(times), theirs * np.sqrt(times)
     return float(np.sum(ours * theirs) / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
 
 
@@ -78,8 +81,7 @@ class Familiarity:
         """None if there are too few recordings to tell how much they vary."""
         if len(recordings) < FEWEST_RECORDINGS:
             return None
-        chosen = np.unique(np.linspace(0, len(recordings) - 1, SAMPLE_RECORDINGS).astype(int))
-        sample = [_Windows.of(recordings[at], segments[at]) for at in chosen]
+        sample = [_Windows.of(recordings[at], segments[at]) for at in sample_of(len(recordings))]
         means = np.concatenate([windows.means for windows in sample])
         centre, deviation = means.mean(axis=0), means.std(axis=0)
         scale = np.where(deviation > 1e-9 * np.abs(centre), deviation, np.inf)

@@ -20,8 +20,14 @@ def some_channels(features: Floats) -> Floats:
     return features[:, :: -(-features.shape[1] // MOST_CHANNELS)]
 
 
+class _Standardised(NamedTuple):
+    levels: Floats  # (ticks, channels)
+    movements: Floats
+    statistics: Floats  # (3, channels) that were removed: the mean, deviation and mean movement
+
+
 class _Pooled(NamedTuple):
-    """Tables of (ticks, channels), measured from the recording's own mean."""
+    """Each tick's mean and variance: (ticks, channels)."""
 
     means: Floats
     variances: Floats
@@ -30,29 +36,37 @@ class _Pooled(NamedTuple):
     def of(cls, features: Floats, pooling: int) -> Self:
         frames, pooling = some_channels(features), min(pooling, len(features))
         ticks = frames[: len(frames) // pooling * pooling].reshape(-1, pooling, frames.shape[1])
-        ticks = (ticks - frames[0]).astype(np.float32, copy=False)
+        ticks = (ticks - frames[0]).astype(np.float32, copy=False)  # which keeps small changes
         means = ticks.mean(axis=1)
         ticks -= means[:, None]
-        return cls(means - means.mean(axis=0), np.einsum("tfc,tfc->tc", ticks, ticks) / pooling)
+        variances = np.einsum("tfc,tfc->tc", ticks, ticks) / pooling
+        return cls(means + frames[0].astype(np.float64), variances)
 
     @property
     def deviation(self) -> Floats:
-        return np.sqrt(np.mean(self.means**2 + self.variances, axis=0))
+        return np.sqrt(self.means.var(axis=0) + self.variances.mean(axis=0))
 
-    def standardised(self, floor: Floats) -> tuple[Floats, Floats]:
-        """The levels, and the log variance around each tick, whoever was recorded."""
-        scale = self.deviation + floor
-        levels = self.means / scale
-        jumps = np.diff(levels, axis=0, prepend=levels[:1])
-        movements = np.log(self.variances / scale**2 + jumps**2 / 2 + STILL)
-        movements = uniform_filter1d(movements, MOVEMENT_TICKS, axis=0, mode="nearest")
-        return levels, movements - movements.mean(axis=0)
+    def movements(self, scale: Floats) -> Floats:
+        """The log variance around each tick."""
+        jumps = np.diff(self.means, axis=0, prepend=self.means[:1])
+        logs = np.log((self.variances + jumps**2 / 2) / scale**2 + STILL, dtype=np.float32)
+        smooth: Floats = uniform_filter1d(logs, MOVEMENT_TICKS, axis=0, mode="nearest")
+        return smooth
+
+    def standardised(self, floor: Floats, usual: Floats | None = None) -> _Standardised:
+        """By `usual` statistics, or else by its own, which takes out who was recorded."""
+        centre, scale = (self.means.mean(axis=0), self.deviation) if usual is None else usual[:2]
+        movements = self.movements(scale + floor)
+        own = np.array([centre, scale, movements.mean(axis=0) if usual is None else usual[2]])
+        levels = (self.means - centre) / (scale + floor)
+        return _Standardised(levels.astype(np.float32), movements - own[2].astype(np.float32), own)
 
 
 @dataclass(frozen=True)
 class Outliner:
     pooling: int  # frames a tick; those left over at the end are dropped
     floor: Floats  # (channels,) added to a deviation, so that an idle channel is not amplified
+    statistics: Floats  # the mean of the training recordings'
     level_axes: Floats  # (channels, components)
     movement_axes: Floats
 
@@ -62,17 +76,20 @@ class Outliner:
         pooling = max(1, round(np.median(list(map(len, recordings))) / TICKS))
         pooled = [_Pooled.of(features, pooling) for features in recordings]
         deviation = np.mean([own.deviation for own in pooled], axis=0)
-        floor = np.where(deviation > 0, 0.05 * deviation, 1).astype(np.float32)
-        levels, movements = zip(*(own.standardised(floor) for own in pooled), strict=True)
-        fitted = cls(pooling, floor, _axes(levels, LEVELS), _axes(movements, MOVEMENTS))
-        return fitted, list(map(fitted._outline, levels, movements))
+        floor = np.where(deviation > 0, 0.05 * deviation, 1)
+        standardised = [own.standardised(floor) for own in pooled]
+        levels, movements, statistics = zip(*standardised, strict=True)
+        axes = _axes(levels, LEVELS), _axes(movements, MOVEMENTS)
+        fitted = cls(pooling, floor, np.mean(statistics, axis=0), *axes)
+        return fitted, list(map(fitted._outline, standardised))
 
-    def __call__(self, features: Floats) -> Floats:
-        """(frames, channels) → (ticks, width)"""
-        return self._outline(*_Pooled.of(features, self.pooling).standardised(self.floor))
+    def __call__(self, features: Floats, as_part: bool = False) -> Floats:
+        """(frames, channels) → (ticks, width). A part's own statistics are those of its steps."""
+        pooled = _Pooled.of(features, self.pooling)
+        return self._outline(pooled.standardised(self.floor, self.statistics if as_part else None))
 
-    def _outline(self, levels: Floats, movements: Floats) -> Floats:
-        ticks = np.hstack([levels @ self.level_axes, movements @ self.movement_axes])
+    def _outline(self, own: _Standardised) -> Floats:
+        ticks = np.hstack([own.levels @ self.level_axes, own.movements @ self.movement_axes])
         ticks /= np.linalg.norm(ticks, axis=1, keepdims=True) + 1  # tames the loudest ticks
         padded = NEIGHBOUR_WEIGHT * np.pad(ticks, ((NEIGHBOUR, NEIGHBOUR), (0, 0)), "edge")
         return np.hstack([ticks, padded[: len(ticks)], padded[-len(ticks) :]])

@@ -19,6 +19,16 @@ def phase_scores(outline: Floats, directions: Floats, offsets: Floats) -> Floats
     return np.maximum(outline @ directions - offsets, LOWEST, dtype=np.float32)
 
 
+def mean_fit(scores: Floats) -> float:
+    """The mean score without detours. A long recording may go through the phases several times."""
+    rounds = np.array_split(scores, max(1, round(len(scores) / scores.shape[1] / TICKS_A_PHASE)))
+    return float(np.concatenate(list(map(scores_along, rounds))).mean())
+
+
+def scores_along(scores: Floats) -> Floats:
+    return scores[np.arange(len(scores)), phases_of(scores)]
+
+
 def learn_phases(outlines: list[Floats]) -> "Phases":
     count = max(1, int(np.median(list(map(len, outlines))) / TICKS_A_PHASE))
     phases: list[Ints] = [np.arange(len(own)) * count // len(own) for own in outlines]

@@ -12,6 +12,7 @@ from pipeline.support.errors import some
 FAILED_CHECKS = {
     "values": "its values lie far from those of every training recording",
     "steps": "its segments do not resemble the steps that they were given",
+    "course": "it does not go through the stages that the training recordings share",
     "pace": "it changes from frame to frame much faster than the training recordings",
 }
 

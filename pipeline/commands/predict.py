@@ -111,8 +111,7 @@ def predict_files(model: Path, paths: list[Path], out: Path, settings: dict[str,
                 found.steps,
                 found.confidence.astype(float).round(4).tolist(),
                 times.get(name),
-                failed_checks=reference.failed_checks(features, found.steps),
-                departures=reference.departures(features, found.steps),
+                **reference.expectation.judge(features, found.steps)._asdict(),
             )
             new[name] = Prediction(recording, segment_table(found), videos.get(name))
     taught = map(str, segmenter.classes_) if "labels" in trained.trained_with else ()

@@ -50,7 +50,7 @@ def _warnings(recordings: Mapping[str, SegmentedRecording], reference: Reference
             "against each other, and one of another procedure is not noticed. "
             "Train it again with hvq run."
         )
-    elif not reference.familiarity:
+    elif not reference.expectation.familiarity:
         yield "The model had too few recordings to notice one of another procedure."
     if usual := reference.fps:
         rates = {name: r.axis.fps for name, r in recordings.items() if r.axis}

@@ -8,9 +8,7 @@ from typing import Any, Self
 
 from safetensors.numpy import load_file
 
-from pipeline.analysis.course import Course, learn_course
-from pipeline.analysis.deviations import Deviation
-from pipeline.analysis.familiarity import Familiarity
+from pipeline.analysis.expectation import Expectation
 from pipeline.analysis.study import SegmentedRecording
 from pipeline.data.time_axis import TimeAxis, Times
 from pipeline.segments import Floats, Segments
@@ -20,15 +18,13 @@ from pipeline.support.model_files import array_bytes
 
 FORMAT = 2  # 1 has no course
 DESCRIPTION, ARRAYS = "reference.json", "reference.safetensors"
-COURSE = "course."  # before the names of its arrays
 
 
 @dataclass(frozen=True)
 class Reference:
     activity: str
     recordings: dict[str, SegmentedRecording] = field(default_factory=dict)
-    familiarity: Familiarity | None = None
-    course: Course | None = None
+    expectation: Expectation = field(default_factory=Expectation)
     warnings: Sequence[str] = ()  # what training said of itself
     conclusions: Sequence[str] = ()
 
@@ -37,12 +33,6 @@ class Reference:
         """The training recordings' frame rate, if they had about the same."""
         rates = [r.axis.fps for r in self.recordings.values() if r.axis]
         return median(rates) if rates and max(rates) < 1.01 * min(rates) else None
-
-    def failed_checks(self, features: Floats, segments: Segments) -> list[str]:
-        return self.familiarity.failed_checks(features, segments) if self.familiarity else []
-
-    def departures(self, features: Floats, segments: Segments) -> list[Deviation] | None:
-        return self.course.departures(features, segments) if self.course else None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -58,13 +48,9 @@ class Reference:
                 for name, own in stored["recordings"].items()
             }
         with reading(folder / ARRAYS, "copy the model again"):
-            arrays = load_file(folder / ARRAYS)
-            of_course = [name for name in arrays if name.startswith(COURSE)]
-            parts = {name.removeprefix(COURSE): arrays.pop(name) for name in of_course}
-            course = Course.from_arrays(parts) if parts else None
-            familiarity = Familiarity(**arrays) if arrays else None
+            expectation = Expectation.from_arrays(load_file(folder / ARRAYS))
         said = stored["warnings"], stored["conclusions"]
-        return cls(stored["activity"], recordings, familiarity, course, *said)
+        return cls(stored["activity"], recordings, expectation, *said)
 
 
 def save_reference(
@@ -82,16 +68,13 @@ def save_reference(
     segments = {name: Segments.from_json(dict(own)) for name, own in decoded.items()}
     kept_out = set(history.get("test", ()))
     training = [name for name in decoded if name not in kept_out]
-    material = [frames[name] for name in training], [segments[name] for name in training]
-    familiarity, learned = Familiarity.fit(*material, history["steps"]), learn_course(*material)
-    arrays, found = dict(vars(familiarity)) if familiarity else {}, {}
-    if learned:
-        arrays |= {COURSE + name: array for name, array in learned.course.to_arrays().items()}
-        found = dict(zip(training, learned.departures, strict=True))
-        found |= {
-            n: learned.course.departures(frames[n], segments[n]) for n in kept_out & {*frames}
-        }
-    departures = {name: list(map(asdict, own)) for name, own in found.items()}
+    expectation, of_training = Expectation.fit(
+        [frames[name] for name in training], [segments[name] for name in training], history["steps"]
+    )
+    found = dict(zip(training, of_training, strict=True))
+    for name in kept_out & frames.keys():
+        found[name] = expectation.judge(frames[name], segments[name]).departures
+    departures = {name: list(map(asdict, own)) for name, own in found.items() if own is not None}
     recordings = {
         name: {key: decoded[name][key] for key in ("stops", "values", "confidence")}
         | {"fps": times[name].fps if name in times else None, "departures": departures.get(name)}
@@ -100,5 +83,5 @@ def save_reference(
     said = {key: history.get(key, []) for key in ("warnings", "conclusions")}
     described = {"format": FORMAT, "activity": folder.name, **said, "recordings": recordings}
     write_json(folder / DESCRIPTION, described, None)
-    write_bytes(folder / ARRAYS, array_bytes(arrays))
+    write_bytes(folder / ARRAYS, array_bytes(expectation.to_arrays()))
     return departures

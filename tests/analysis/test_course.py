@@ -54,7 +54,7 @@ def course():
 )
 def test_each_is_found_once_though_the_decoder_sees_nothing(course, letters, lengths, expected):
     features, _ = recording(letters, lengths)
-    found = course.departures(features, equal_split(len(features), 6))
+    found = course.judge(features, equal_split(len(features), 6)).departures
     named = [(d.kind, "".join(NAMES[step] for step in d.steps)) for d in found]
     assert named == [one[:2] for one in expected]
     places = np.ravel([(d.start, d.stop) for d in found])
@@ -66,16 +66,27 @@ def test_a_training_recording_does_not_vouch_for_itself_and_an_option_is_no_devi
     assert not any(found[:-1]) and [(d.kind, d.step) for d in found[-1]] == [("repeated", 1)]
 
 
-def test_a_free_order_a_log_and_few_recordings_have_no_course():
+def test_a_free_order_noise_a_log_and_few_recordings_have_no_course_to_depart_from():
     rng = np.random.default_rng(0)
-    assert not learn(training(["".join(rng.permutation(list("abcdef"))) for _ in range(12)]))
+    free = learn(training(["".join(rng.permutation(list("abcdef"))) for _ in range(12)]))
+    assert free is None or free.departures == [None] * 12
+    assert not learn([(rng.normal(size=(300, 12)), equal_split(300, 4)) for _ in range(12)])
     assert not learn(training(["abc" * 20] * 6, 10))
     assert not learn(training(["abcdef"] * 4))
 
 
+@pytest.mark.parametrize(
+    ("letters", "foreign"),
+    [("ab", False), ("de", False), ("abcdefabcdef", False), ("acdebf", False), ("x", True)],
+)
+def test_a_part_a_repeat_or_a_deviation_is_no_other_procedure(course, letters, foreign):
+    assert course.judge(*recording(letters)).foreign == foreign
+
+
 @pytest.mark.parametrize("features", [np.zeros((1, 12)), np.ones((3, 12)), np.zeros((5000, 12))])
-def test_any_recording_can_be_lined_up(course, features):
-    assert course.departures(features, equal_split(len(features), 1))
+def test_a_recording_without_content_is_judged_too(course, features):
+    verdict = course.judge(features, equal_split(len(features), 1))
+    assert verdict.foreign or verdict.departures
 
 
 def test_a_step_too_short_for_the_course_is_still_missed_and_other_rates_go_without_it():

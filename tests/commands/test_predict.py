@@ -76,7 +76,8 @@ def test_held_out_real_recordings_pass_and_altered_ones_do_not(shared):
     flagged = other_procedures.flagger(features[:18], 9, "kmeans")
     rng = np.random.default_rng(0)
     assert sum(map(flagged, features[18:])) <= 1
-    for change in ("Channels permuted", "Frames shuffled"):
+    assert sum(flagged(x[: len(x) // 2]) for x in features[18:]) <= 1
+    for change in ("Backwards", "Halves of the channels swapped", "Frames shuffled"):
         assert all(flagged(other_procedures.CHANGES[change](x, rng)) for x in features[18:])
 
 
