@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -54,26 +53,19 @@ class FeatureStore:
 def write_store(
     folder: Path, recordings: Iterable[tuple[str, Floats]], columns: Callable[[], Columns] | None
 ) -> None:
-    """Holds two recordings in memory at a time. `columns` is asked once all are written."""
+    """Holds one recording in memory at a time. `columns` is asked once all are written."""
     names, frames, dtypes, width, content = [], [], [], 0, hashlib.sha256()
     with whole(folder) as partial:
         partial.mkdir()
-        with (partial / "features.bin").open("wb") as file, ThreadPoolExecutor(1) as writer:
-
-            def append(features: Floats) -> None:
+        with (partial / "features.bin").open("wb") as file:
+            for name, features in recordings:
                 file.write(features.data)
                 content.update(f"{features.shape}{features.dtype}".encode())
                 content.update(features.data)
-
-            written = writer.submit(file.flush)
-            for name, features in recordings:  # the next is read while the last is written
-                written.result()
-                written = writer.submit(append, features)
                 names.append(name)
                 frames.append(len(features))
                 dtypes.append(features.dtype.name)
                 width = features.shape[1]
-            written.result()
         index: dict[str, Any] = {
             "recordings": names,
             "frames": frames,
