@@ -65,7 +65,8 @@ def _parse(lines: list[str], kept: list[int], layout: TextLayout) -> pd.DataFram
 
     try:
         cells = pd.read_csv(
-            io.StringIO("\n".join([lines[index] for index in kept])),
+            # A StringIO would take four bytes a character.
+            io.BytesIO("\n".join([lines[index] for index in kept]).encode()),
             sep=layout.separator,
             decimal=layout.decimal,
             names=range(layout.width),
@@ -136,4 +137,6 @@ def read(path: Path, empty_rows: str) -> Table:
     # Only titles and column names can hold letters, so a legacy code page does no harm.
     text = read_text(path, errors="replace")
     check_shape((text.count("\n") - TOP_LINES,))  # before the lines take up memory
-    return parse(text.splitlines(), empty_rows)
+    lines = text.splitlines()
+    del text  # which may be hundreds of megabytes
+    return parse(lines, empty_rows)
