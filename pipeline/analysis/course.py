@@ -15,14 +15,7 @@ from pipeline.analysis.departures import departures
 from pipeline.analysis.deviations import FEWEST_RECORDINGS, Deviation
 from pipeline.analysis.outline import Outliner
 from pipeline.analysis.passage import Detour, Passage, Span, Timing, runs
-from pipeline.analysis.phases import (
-    TICKS_A_PHASE,
-    learn_phases,
-    mean_fit,
-    phase_scores,
-    phases_of,
-    scores_along,
-)
+from pipeline.analysis.phases import TICKS_A_PHASE, Reading, learn_phases
 from pipeline.analysis.visits import sample_of, typical_duration
 from pipeline.analysis.warping import best_way
 from pipeline.segments import NONE, Floats, Ints, Segments
@@ -54,15 +47,16 @@ class Course:
     def judge(self, features: Floats, segments: Segments) -> Verdict:
         """A recording that it was not learned from."""
         outlines = [self.outliner(features)]
-        if len(outlines[0]) < PART * TICKS_A_PHASE * len(self.offsets):
+        length = len(outlines[0]) / (TICKS_A_PHASE * len(self.offsets))  # as a share of the usual
+        if length < PART:
             outlines.append(self.outliner(features, as_part=True))
-        readings = [phase_scores(own, self.directions, self.offsets) for own in outlines]
-        fits = list(map(mean_fit, readings))
-        foreign = max(fits) < FOREIGN * self.fit
+        laps = max(1, round(length))
+        readings = (Reading.of(own, self.directions, self.offsets, laps) for own in outlines)
+        reading = max(readings, key=lambda own: own.fits.mean())
+        foreign = bool(reading.fits.mean() < FOREIGN * self.fit)
         if self.timing is None:
             return Verdict(foreign, None)
-        scores = readings[np.argmax(fits)]
-        passage = _passage(scores, self.timing.steps, self.outliner.pooling, len(features))
+        passage = _passage(reading, self.timing.steps, self.outliner.pooling, len(features))
         return Verdict(foreign, departures(passage, segments, self.timing))
 
     def to_arrays(self) -> Arrays:
@@ -98,12 +92,12 @@ def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> 
         return None
     outliner, outlines = Outliner.fit([recordings[at] for at in chosen])
     phases = learn_phases(outlines)
-    if (fit := float(np.median(list(map(mean_fit, phases.held_out_scores))))) < LEAST_FIT:
+    if (fit := float(np.median([own.fits.mean() for own in phases.held_out]))) < LEAST_FIT:
         return None
-    steps = _usual_steps(phases.held_out_scores, decoded, outliner.pooling)
+    steps = _usual_steps(phases.held_out, decoded, outliner.pooling)
     passages = [
-        _passage(scores, steps, outliner.pooling, own.frames)
-        for scores, own in zip(phases.held_out_scores, decoded, strict=True)
+        _passage(reading, steps, outliner.pooling, own.frames)
+        for reading, own in zip(phases.held_out, decoded, strict=True)
     ]
     leapt = [sum(stop - start for start, stop in passage.leaps) for passage in passages]
     course = Course(outliner, phases.directions, phases.offsets, fit, None)
@@ -121,9 +115,9 @@ def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> 
     return Learned(course, list(map(departures_of, range(len(recordings)))))
 
 
-def _passage(scores: Floats, steps: Ints, pooling: int, frames: int) -> Passage:
+def _passage(reading: Reading, steps: Ints, pooling: int, frames: int) -> Passage:
     # Some people fit less well throughout, which is no detour.
-    fit = float(np.median(uniform_filter1d(scores_along(scores), FIT_TICKS)))
+    scores, fit = reading.scores, float(np.median(uniform_filter1d(reading.fits, FIT_TICKS)))
     entered, away = best_way(scores, fit - AWAY)
     frame_at = np.append(np.arange(len(scores)) * pooling, frames)
     phases, detours = np.maximum(entered - 1, 0), []
@@ -134,11 +128,11 @@ def _passage(scores: Floats, steps: Ints, pooling: int, frames: int) -> Passage:
     return Passage(frame_at[np.searchsorted(phases, np.arange(len(steps) + 1))], detours)
 
 
-def _usual_steps(scores: Sequence[Floats], segments: Sequence[Segments], pooling: int) -> Ints:
+def _usual_steps(readings: Sequence[Reading], segments: Sequence[Segments], pooling: int) -> Ints:
     """(phases,): the step that was most often decoded there."""
-    votes = np.zeros((scores[0].shape[1], max(own.values.max() for own in segments) + 2))
-    for own, decoded in zip(scores, segments, strict=True):
-        middles = np.minimum(np.arange(len(own)) * pooling + pooling // 2, decoded.frames - 1)
-        np.add.at(votes, (phases_of(own), decoded.at(middles)), 1)  # NONE counts in the last column
+    votes = np.zeros((readings[0].scores.shape[1], max(own.values.max() for own in segments) + 2))
+    for (_, phases), decoded in zip(readings, segments, strict=True):
+        middles = np.minimum(np.arange(len(phases)) * pooling + pooling // 2, decoded.frames - 1)
+        np.add.at(votes, (phases, decoded.at(middles)), 1)  # NONE counts in the last column
     steps: Ints = gaussian_filter1d(votes[:, :-1], 1, axis=0).argmax(axis=1)
     return steps

@@ -18,15 +18,15 @@ from pipeline.segments import NONE, Floats, Ints, Segments
 # on either side of a detour or a leap.
 LEAST, LEAST_OVERLONG, MARGIN = 0.4, 0.7, 0.15
 # A time must lie so many times as far from the median as this share of the training recordings do.
-ORDINARY, FENCE, LONG_FENCE = 0.95, 2.5, 3.0
+ORDINARY, FENCE = 0.95, 2.5
 MOST = 0.6  # of a visit, for it to be missing; of an excess of time, for a detour to explain it
 Number = float | np.floating[Any]
 
 
-def _longest(theirs: Floats, fence: float, least: float) -> Floats:
+def _longest(theirs: Floats, least: float) -> Floats:
     """The most that is ordinary. By ratios, since where times vary much they have a long tail."""
     usual, ordinary = np.quantile(theirs, [0.5, ORDINARY], axis=0)
-    longest: Floats = np.maximum(usual + least, usual * (ordinary / (usual + 1)) ** fence)
+    longest: Floats = np.maximum(usual + least, usual * (ordinary / (usual + 1)) ** FENCE)
     return longest
 
 
@@ -70,7 +70,7 @@ class _Comparison:
             )
             own, theirs = self._times(first - 1, stop, self._margin)
             own = own + np.median(self._times(first, stop)[1])
-            if own >= _longest(theirs, FENCE, self._least):
+            if own >= _longest(theirs, self._least):
                 kind: Kind = "extra" if detour.resembles == NONE else "repeated"
                 share = np.mean(own > theirs)
                 yield self._deviation(kind, detour.resembles, detour.frames, 0, share)
@@ -108,12 +108,12 @@ class _Comparison:
             own, theirs = self._times(starts, stops)
             stage = int(np.argmax(own - np.median(theirs, axis=0)))
             if not long_stages[stage]:
-                yield self._overlong(stage, first, first + width)
+                yield replace(self._overlong(stage, first, first + width), steps=[])
 
     def _excess(self, firsts: Ints, stops: Ints) -> Floats:
         """The times between these phases, as multiples of the longest ordinary ones."""
         own, theirs = self._times(firsts, stops)
-        longest = _longest(theirs, LONG_FENCE, LEAST_OVERLONG * self._timing.visit)
+        longest = _longest(theirs, LEAST_OVERLONG * self._timing.visit)
         excess: Floats = own / np.maximum(longest, LONG_RATIO * np.median(theirs, axis=0))
         return excess
 

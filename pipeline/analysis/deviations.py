@@ -26,7 +26,8 @@ RARE = 0.1  # the most of the other recordings that may share a deviation
 LONG_RATIO, LONG_SPREADS = 2.0, 3.0  # overlong: times the median, and robust deviations of the log
 # A kind of difference that many training recordings show is the procedure's own variety, or the
 # model's noise. Then only those count that are FENCE times the size which this share stays under.
-ORDINARY, FENCE = 0.8, 1.25
+# Departures from a course have passed a limit of their own, so their share is lower.
+ORDINARY, ORDINARY_ON_COURSE, FENCE = 0.9, 0.8, 1.25
 # The course cannot show a step of under this share of a typical visit. Its visits are compared,
 # if no greater share of the other recordings differ in them.
 SHORT, STEADY = 0.5, 0.02
@@ -42,7 +43,7 @@ class Deviation:
     usual: float  # the median duration of the visit in the other recordings; 0 if they lack it
     share: float  # of the other recordings, against which the difference shows
     after: int  # the step before it, or NONE
-    # All that are visited or left out; `step` is the largest. Empty if only part of it is missing.
+    # The visits made or left out, of which `step` is the largest. Empty if it is no whole visit.
     steps: list[int] = field(default_factory=list)
 
     @property
@@ -168,7 +169,9 @@ class Judge:
                 max((d.size for d in differences if SORT[d.kind] == SORT[kind]), default=0)
                 for differences in self._training.values()
             ]
-            ordinary = np.quantile(largest, ORDINARY, method="lower")
+            ordinary = np.quantile(
+                largest, ORDINARY_ON_COURSE if departures else ORDINARY, method="lower"
+            )
             self._limits[kind] = FENCE * ordinary
 
     def _differences(self, visits: Visits, without: str | None) -> list[Deviation]:

@@ -108,9 +108,10 @@ class Familiarity:
     def _strangeness(self, windows: _Windows) -> Floats:
         """(checks,)"""
         standard = (windows.means - self.centre) / self.scale
-        apart = (
-            np.sum(self.points**2, axis=2)[..., None] - 2 * self.points @ (standard @ self.axes).T
-        )
+        projected = (-2 * standard @ self.axes).astype(np.float32)
+        points = self.points.reshape(-1, projected.shape[1])
+        apart = points @ projected.T + np.einsum("pc,pc->p", points, points)[:, None]
+        apart = apart.reshape(len(self.points), WINDOWS, -1)
         # Not the very nearest recording: in training, that is often the same person's.
         near = np.quantile(apart.min(axis=1), NEAR_SHARE, axis=0)
         nearest = np.sqrt(np.maximum(near + np.sum(standard**2, axis=1), 0))

@@ -58,16 +58,16 @@ class Timing:
     def stretch(self) -> int:
         return self.phases_in(STRETCH)
 
-    def pace(self, arrivals: Ints) -> Floats:
-        """How many times as long as usual most stretches take, for each row of arrivals."""
+    def pace(self, arrivals: Ints) -> float:
+        """How many times as long as usual most stretches take, of those that were not left out."""
         ratios = self._stretches(arrivals) / self._usual_stretches
-        pace: Floats = np.median(ratios, axis=-1, keepdims=True).clip(1 / PACE, PACE)
-        return pace
+        ratios = ratios[ratios > 1 / PACE**2]
+        return float(np.clip(np.median(ratios), 1 / PACE, PACE)) if len(ratios) else 1
 
     @cached_property
     def paced(self) -> Floats:
         """The arrivals, had all kept the same pace."""
-        return self.arrivals / self.pace(self.arrivals)
+        return np.array([own / self.pace(own) for own in self.arrivals])
 
     def _stretches(self, arrivals: Ints) -> Ints:
         return arrivals[..., self.stretch :] - arrivals[..., : -self.stretch] + 1

@@ -14,19 +14,23 @@ NOISE_TICKS, SHRINKAGE = 3, 0.5  # noise is measured over a few ticks, and shrun
 LOWEST = -3.0  # no single tick may force a detour
 
 
-def phase_scores(outline: Floats, directions: Floats, offsets: Floats) -> Floats:
-    """(ticks, phases): log-likelihoods against the origin's, scaled so that a usual tick gets 1."""
-    return np.maximum(outline @ directions - offsets, LOWEST, dtype=np.float32)
+class Reading(NamedTuple):
+    """A recording's log-likelihoods against the origin's, scaled so that a usual tick gets 1."""
 
+    scores: Floats  # (ticks, phases)
+    phases: Ints  # (ticks,) on the best way without a detour
 
-def mean_fit(scores: Floats) -> float:
-    """The mean score without detours. A long recording may go through the phases several times."""
-    rounds = np.array_split(scores, max(1, round(len(scores) / scores.shape[1] / TICKS_A_PHASE)))
-    return float(np.concatenate(list(map(scores_along, rounds))).mean())
+    @classmethod
+    def of(cls, outline: Floats, directions: Floats, offsets: Floats, laps: int = 1) -> Self:
+        """With several `laps`, each equal part of the recording goes through the phases anew."""
+        scores = np.maximum(outline @ directions - offsets, LOWEST, dtype=np.float32)
+        entered = [best_way(lap, -np.inf)[0] for lap in np.array_split(scores, laps)]
+        return cls(scores, np.concatenate(entered) - 1)
 
-
-def scores_along(scores: Floats) -> Floats:
-    return scores[np.arange(len(scores)), phases_of(scores)]
+    @property
+    def fits(self) -> Floats:
+        """(ticks,)"""
+        return self.scores[np.arange(len(self.scores)), self.phases]
 
 
 def learn_phases(outlines: list[Floats]) -> "Phases":
@@ -34,15 +38,10 @@ def learn_phases(outlines: list[Floats]) -> "Phases":
     phases: list[Ints] = [np.arange(len(own)) * count // len(own) for own in outlines]
     for left in reversed(range(ROUNDS)):
         learned = Phases.of(outlines, phases, count, SMOOTHING * (1 + left))
-        phases = list(map(phases_of, learned.held_out_scores))
+        phases = [reading.phases for reading in learned.held_out]
         if left:
             phases = _evened(phases, count)
     return Phases.of(outlines, phases, count, SMOOTHING)
-
-
-def phases_of(scores: Floats) -> Ints:
-    """Each tick's phase, on the best way without a detour."""
-    return best_way(scores, -np.inf)[0] - 1
 
 
 class Phases(NamedTuple):
@@ -50,7 +49,7 @@ class Phases(NamedTuple):
 
     directions: Floats  # (outline width, phases)
     offsets: Floats  # (phases,)
-    held_out_scores: list[Floats]  # each recording's (ticks, phases), by the others' means
+    held_out: list[Reading]  # of each recording, by the means of the others
 
     @classmethod
     def of(cls, outlines: list[Floats], phases: list[Ints], count: int, smoothing: float) -> Self:
@@ -74,8 +73,8 @@ class Phases(NamedTuple):
             return directions.T, np.sum(directions * means, axis=1) / 2
 
         others = map(scorer, (total - sums) / (size - sizes + 1))
-        scores = [phase_scores(ticks, *own) for ticks, own in zip(outlines, others, strict=True)]
-        return cls(*scorer(means), scores)
+        readings = [Reading.of(ticks, *own) for ticks, own in zip(outlines, others, strict=True)]
+        return cls(*scorer(means), readings)
 
 
 def _evened(phases: list[Ints], count: int) -> list[Ints]:

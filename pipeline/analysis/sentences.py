@@ -32,23 +32,27 @@ def deviation_reason(deviation: Deviation, study: Study) -> str:
     place = "at the start" if deviation.after == NONE else f"after {quoted(deviation.after)}"
     others = f"{deviation.share:.0%} of the recordings compared"
     if deviation.kind == "missing":
+        where = "" if study.procedure.kind == "varies" else f" {place}"
         if not steps:
             return (
                 f"About {time(deviation.usual)} of {step} are missing; {others} take longer there"
             )
         if len(steps) == 1:
-            return f"{step} is missing {place}; {others} have it"
-        return f"{len(steps)} visits are missing {place}: {', '.join(map(quoted, steps))}"
+            return f"{quoted(steps[0])} is missing{where}; {others} have it"
+        names = list(map(quoted, steps))
+        listed = ", ".join(names) if len(names) <= 4 else f"all from {names[0]} to {names[-1]}"
+        return f"{len(steps)} visits are missing{where}: {listed}"
     if deviation.kind == "overlong":
         usual = (
             f"{deviation.duration / deviation.usual:.1f} times the usual {time(deviation.usual)}"
         )
-        reason = f"{step} is overlong: {time(deviation.duration)}, {usual}"
+        what = step if steps else f"The stretch around {step}"
+        reason = f"{what} is overlong: {time(deviation.duration)}, {usual} at this point"
     elif deviation.step == NONE:
         reason = f"{time(deviation.duration)} {place} are extra, and resemble none of the steps"
     else:
         reason = f"{step} is {deviation.kind} {place}; {others} do not have it there"
-    return reason if len(steps) == 1 else f"A detour of {len(steps)} visits, in which {reason}"
+    return reason if len(steps) <= 1 else f"A detour of {len(steps)} visits, in which {reason}"
 
 
 def in_unit(sentence: str, study: Study) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 from pipeline.analysis.alignment import Panel
@@ -95,17 +96,15 @@ def _departures(
 ) -> list[Deviation]:
     """In the study's unit, and with its numbers for the steps."""
     rate, number = _axis(recording, timed).fps, [*first_of_name(names), NONE]
-    return [
-        replace(
-            found,
-            duration=found.duration / rate,
-            usual=found.usual / rate,
-            step=number[found.step],
-            after=number[found.after],
-            steps=[number[step] for step in found.steps],
-        )
-        for found in recording.departures or ()
-    ]
+
+    def converted(found: Deviation) -> Deviation:
+        after, steps = number[found.after], [number[step] for step in found.steps]
+        if found.kind == "missing":  # steps of one name in a row are one visit
+            steps = [step for before, step in pairwise([after, *steps]) if step != before]
+        found = replace(found, duration=found.duration / rate, usual=found.usual / rate)
+        return replace(found, step=number[found.step], after=after, steps=steps)
+
+    return list(map(converted, recording.departures or ()))
 
 
 def _share_a_course(recordings: Sequence[SegmentedRecording]) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +14,7 @@ from pipeline.config import Config
 from pipeline.support.console import note
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE, digest, remove
+from pipeline.support.threads import side_by_side
 from pipeline.video.files import require_extra
 
 
@@ -49,7 +51,8 @@ def add_pictures(
         for example in step:
             if example["recording"] in videos:
                 examples[example["recording"]].append(example)
-    for name, own in examples.items():
+
+    def picture(name: str, own: list[dict[str, Any]]) -> None:
         rows = [example["middle"] * config.data.samples_a_frame for example in own]
         try:
             require_extra()
@@ -61,3 +64,5 @@ def add_pictures(
                 example["picture"] = base64.b64encode(jpeg).decode()
         except UserError as error:  # features often outlive their videos
             note(f"The report has no pictures of {name}: {error}")
+
+    list(side_by_side([partial(picture, *item) for item in examples.items()], config.run.workers))

@@ -46,8 +46,13 @@ def test_the_page_draws_and_keeps_its_place(awkward, names, firefox):
     firefox.refresh()
     assert "is overlong" in find(firefox, "#details li").text
     blip = find(firefox, "#timeline .row:nth-of-type(n + 4) .lane:not(.thin) .segment:last-child")
-    firefox.actions.sequence("pointer", "mouse").pointer_move(-3, 0, origin=blip).perform()
-    assert "duration 0.2 s" in find(firefox, "#tip").text
+
+    def tip(_):  # the scroll to the chosen recording may still be due, and hides the tip
+        mouse = firefox.actions.sequence("pointer", "mouse")
+        mouse.pointer_move(-3, 1, origin=blip).pointer_move(-3, 0, origin=blip).perform()
+        return find(firefox, "#tip").text
+
+    assert "duration 0.2 s" in Wait(firefox, 5).until(tip)
     firefox.go_back()
     assert find(firefox, "#page").text == "13–16 of 16"
 

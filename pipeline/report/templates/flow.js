@@ -6,14 +6,14 @@ const ROW = 42, BOX = 24, TRACK = 13;
 
 const stepOrEnd = (activity, step) => activity.steps[step] ?? { name: step === START ? "start" : "end", colour: "#ffffff" };
 
-// From the order in which steps first come, each is moved to wherever the most moves then run straight down.
+// From the order in which steps first come, each is moved to wherever the most moves then run straight down, and the rest are short.
 function column({ moves, steps }) {
   const widespread = d3.sort(steps, (step) => -step.recordings).slice(0, MOST_FLOW_STEPS);
   function merit(order) {
     const rows = new Map([START, ...order, END].map((step, row) => [step, row]));
     return d3.sum(moves, ({ source, target, recordings }) => {
       const drop = rows.get(target) - rows.get(source);
-      return recordings * ((drop === 1) + (drop > 0));
+      return recordings * ((drop === 1) + (drop > 0) - Math.abs(drop) / 10);
     });
   }
   let order = d3.sort(widespread, (step) => step.place).map(({ step }) => step);

@@ -7,7 +7,7 @@ function describeOrder({ procedure, steps }) {
   const { kind, order, recordings } = procedure;
   const alike = `of the visits that two recordings share, ${Math.round(100 * procedure.agreement)}% come in the same order`;
   const listed = (title, found, count) => found.length > 0 && element("p", [element("b", title), found.map((summary, index) =>
-    [index ? ", " : " ", named({ ...steps[summary.step], name: `${steps[summary.step].name} (${count(summary)} of ${recordings})` })])]);
+    [" ", named({ ...steps[summary.step], name: `${steps[summary.step].name} (${count(summary)} of ${recordings})${index < found.length - 1 ? "," : ""}` })])]);
   return [
     element("p", {
       ordered: [element("b", "The usual order"), ` (${alike}):`],
@@ -53,10 +53,11 @@ function transitionTable(activity) {
 }
 
 function showProcedure(activity) {
-  const { procedure, unit } = activity, unused = new Set(activity.steps.map(({ name }) => name)).size - procedure.steps.length;
+  const { procedure, unit } = activity, names = new Set(activity.steps.map(({ name }) => name)).size, unused = names - procedure.steps.length;
   byId("overview").replaceChildren(element("div", [
     element("p", [element("b", counted(procedure.steps.length, "step")),
       ` in ${counted(procedure.recordings, content.againstTraining ? "training recording" : "recording")}, typically ${brief(procedure.length)} ${unit} in all.`,
+      names < activity.steps.length && ` The model found ${activity.steps.length}; those that share a name count as one.`,
       unused > 0 && ` The model has ${unused} more that no recording uses.`], { className: "lead" }),
     describeOrder(activity), describeTrust(activity),
   ]));
