@@ -45,6 +45,7 @@ UNUSED = sympy|mpmath|_inductor|_dynamo|onnx|databricks|fontTools|setuptools|asy
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch numba scipy joblib threadpoolctl safetensors pyyaml typer
 	@$(MAKE) --no-print-directory -j2 kernels package
+	cp stages/quick_dvc.pth .venv/lib/python3*/site-packages
 	$(call COMPILE,$(TESTS)|$(UNUSED))
 	touch $@
 
