@@ -8,10 +8,10 @@ from pipeline.data.catalogue.demo import write_demo
 from pipeline.data.catalogue.download import fetch
 from pipeline.data.file_kinds import readable
 from pipeline.data.listing import entries
+from pipeline.data.split_file import names_to_test
 from pipeline.support.errors import UserError
 from pipeline.support.files import PRIVATE, digest, files_under, whole, write_json
 from pipeline.tracking import Log
-from pipeline.workflow.split import names_to_test
 from pipeline.workflow.workspace import Stage, Workspace
 
 DEEPEST = 6  # folders; nothing below this is read, and links may form a loop
@@ -64,9 +64,8 @@ def download(config: Config, workspace: Workspace, log: Log) -> None:
         if inputs := _inputs(config):
             source["inputs"] = inputs
         write_json(partial / "source.json", source)
-    write_json(
-        workspace / "test.json", names_to_test(config)
-    )  # so that DVC sees a split file change
+    # Training depends on this file, so that DVC sees an edit to a split file.
+    write_json(workspace / "test.json", names_to_test(config.data))
     log.artifacts.append(workspace / "source" / "source.json")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pipeline.config import Config, Evaluate
 from pipeline.data.labels.labelled import Labelled
 from pipeline.segmentation.evaluation.metrics import KEYS, ActivityScores, overall
-from pipeline.segmentation.evaluation.protocols import Case, describe, match_cases, score_case
+from pipeline.segmentation.evaluation.protocols import Case, Pairs, describe, score_case
 from pipeline.segmentation.evaluation.results import (
     CAVEAT,
     RECORDING_COLUMNS,
@@ -40,12 +40,15 @@ def _supervision(matched: Matched, truths: Mapping[str, Labelled], recordings: i
     ) + (f" Without examples, and so matched: {some(bare)}." if bare else "")
 
 
+def _pairs(stored: Mapping[str, Mapping[str, int]]) -> Pairs:
+    return {name: {int(step): label for step, label in own.items()} for name, own in stored.items()}
+
+
 def _equal_split(
-    cases: Mapping[str, Case], results: Mapping[str, ActivityResults], protocol: Evaluate
+    cases: Mapping[str, Case], matched: Matched, protocol: Evaluate
 ) -> dict[str, ActivityScores]:
-    """The baseline gets the best matching that the scored recordings allow."""
-    equal = {a: equally_split(cases[a].only(own.scored)) for a, own in results.items()}
-    pairs = match_cases(equal, protocol)
+    equal = {a: equally_split(case.only(matched[a]["scored"])) for a, case in cases.items()}
+    pairs = {a: _pairs(matched[a]["equal_pairs"]) for a in cases}
     return {a: scores for a in equal if (scores := score_case(equal[a], pairs[a], protocol))}
 
 
@@ -59,13 +62,9 @@ def _score(protocol: Evaluate, workspace: Workspace) -> dict[str, Any]:
         recordings += len(trials[0].recordings)
         if activity not in truths:
             continue
-        own, labelled = matched[activity], truths[activity].recordings.keys()
-        result = ActivityResults(
-            sorted(labelled & set(own["test"]) if held_out else labelled - set(own["examples"]))
-        )
-        for trial, stored in zip(trials, own["pairs"], strict=True):
+        result = ActivityResults(matched[activity]["scored"])
+        for trial, pairs in zip(trials, map(_pairs, matched[activity]["pairs"]), strict=True):
             case = case_of(activity, truths[activity], trial)
-            pairs = {name: {int(s): n for s, n in one.items()} for name, one in stored.items()}
             if trial.epoch is None:
                 result.add(trial.seed, case, pairs, protocol)
             elif scores := score_case(case.only(result.scored), pairs, protocol):
@@ -73,7 +72,7 @@ def _score(protocol: Evaluate, workspace: Workspace) -> dict[str, Any]:
         if result.seeds:
             results[activity], cases[activity] = result, case
 
-    baseline = _equal_split(cases, results, protocol)
+    baseline = _equal_split(cases, matched, protocol)
     seeds = next(iter(results.values())).seeds if results else {}
     by_seed = {seed: overall(r.seeds[seed] for r in results.values()) for seed in seeds}
     summary: dict[str, Any] = mean_of(list(by_seed.values())) if results else {}

@@ -10,6 +10,7 @@ import numpy as np
 from pipeline.config import Config, Evaluate
 from pipeline.data.labels.labelled import Labelled
 from pipeline.segmentation.evaluation.protocols import EVERY, Case, Pairs, match_cases
+from pipeline.segmentation.evaluation.results import equally_split
 from pipeline.segmentation.lessons import every_name
 from pipeline.segments import NONE, Segments
 from pipeline.support.console import note
@@ -79,10 +80,24 @@ def _pair(
     return pairs, table
 
 
+def _scored(truths: Mapping[str, Labelled], splits: Mapping[str, Split]) -> dict[str, list[str]]:
+    """The labelled test recordings, or without a test set those that are no examples."""
+    held_out, scored = any(split.test for split in splits.values()), {}
+    for activity, truth in truths.items():
+        labelled, split = set(truth.recordings), splits[activity]
+        counted = labelled & set(split.test) if held_out else labelled - set(split.examples)
+        scored[activity] = sorted(counted)
+    return scored
+
+
 def match(config: Config, workspace: Workspace, log: Log) -> None:
     truths, splits = load_truths(workspace), load_splits(workspace)
     trials = dict(load_trials(workspace / "decoded"))
     pairs, table = _pair(config.evaluate, trials, truths, splits)
+    scored = _scored(truths, splits)
+    # The baseline gets the best matching that the scored recordings allow.
+    equal = {a: equally_split(case_of(a, truths[a], trials[a][0]).only(scored[a])) for a in scored}
+    equal_pairs = match_cases(equal, config.evaluate)
     given, models = given_names(config, workspace), models_of(workspace)
     matched: dict[str, dict[str, Any]] = {}
     log.metrics["matched_steps"] = 0
@@ -102,6 +117,8 @@ def match(config: Config, workspace: Workspace, log: Log) -> None:
             )
         matched[activity] = {
             "pairs": pairs[activity],
+            "equal_pairs": equal_pairs.get(activity, {}),
+            "scored": scored.get(activity, []),
             "names": names,
             "named_from_labels": bool(from_labels.keys() - own.keys()),
             "examples": split.examples,

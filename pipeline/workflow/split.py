@@ -10,15 +10,15 @@ import numpy as np
 from pipeline.config import Config
 from pipeline.data.labels.labelled import Labelled
 from pipeline.data.recording_names import resolve
+from pipeline.data.split_file import names_to_test
 from pipeline.segmentation.examples import UNKNOWN, Examples
 from pipeline.segmentation.lessons import drawn
 from pipeline.segments import NONE
-from pipeline.support.errors import UserError, reading, some
-from pipeline.support.files import read_json, read_text
+from pipeline.support.errors import UserError, some
+from pipeline.support.files import read_json
 from pipeline.workflow.workspace import Workspace
 
 Recordings = Mapping[str, Sequence[str]]  # their names, by activity
-SPLIT_SUFFIXES = (".bundle", ".txt", ".csv", ".split", ".list")
 
 
 @dataclass(frozen=True)
@@ -48,22 +48,6 @@ def _named(key: str, written: Collection[str], recordings: Recordings) -> dict[s
     return chosen
 
 
-def names_to_test(config: Config) -> list[str]:
-    given = config.data.test
-    if not isinstance(given, str):
-        return given or []
-    places = Path(given).expanduser(), Path(config.data.root or ".").expanduser() / given
-    file = next((place for place in places if place.is_file()), None)
-    if file is None and Path(given).suffix.lower() not in SPLIT_SUFFIXES:
-        return [name.strip() for name in given.split(",")]
-    with reading(file or places[0], "give data.test a file with a recording's name on each line"):
-        lines = (line.strip(' \t,;"') for line in read_text(file or places[0]).splitlines())
-        names = [line for line in lines if line and not line.startswith("#")]
-        if not names:
-            raise UserError("names no recording; write one on each line")
-    return names
-
-
 def _examples(config: Config, labelled: Recordings, recordings: Recordings) -> Recordings:
     asked = config.train.examples
     if asked is None:
@@ -87,7 +71,7 @@ def _examples(config: Config, labelled: Recordings, recordings: Recordings) -> R
 def plan_splits(
     config: Config, recordings: Recordings, truths: Mapping[str, Labelled]
 ) -> dict[str, Split]:
-    test = _named("data.test", names_to_test(config), recordings)
+    test = _named("data.test", names_to_test(config.data), recordings)
     labelled = {
         activity: sorted(truths[activity].recordings.keys() - set(test[activity]))
         if activity in truths

@@ -52,7 +52,9 @@ def compare(truth: Mapping[str, Segments], predicted: Mapping[str, Segments]) ->
 
 def match_steps(overlap: Ints) -> dict[int, int]:
     """Pair steps (rows) with labels (columns) so that the most frames agree."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and the report has no need
+    from scipy.optimize import (
+        linear_sum_assignment,
+    )  # slow to import, and later stages have no need
 
     # Steps that share no frame with a free label can be paired in several ways. Sorting the rows
     # by content makes the choice independent of how the steps happen to be numbered.
