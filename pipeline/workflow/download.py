@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.data.catalogue.demo import write_demo
 from pipeline.data.catalogue.download import fetch
 from pipeline.data.file_kinds import readable
 from pipeline.data.listing import entries
@@ -56,6 +55,8 @@ def download(config: Config, workspace: Workspace, log: Log) -> None:
     source = {"name": f"{name} (synthetic)" if synthetic else name}
     with whole(workspace / "source") as partial:
         if synthetic:
+            from pipeline.data.catalogue.demo import write_demo  # late, to load while MLflow does
+
             write_demo(partial / "demo")
         elif not config.data.root:
             source["files"] = digest(

@@ -24,6 +24,7 @@ from pipeline.support.console import note
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import read_json, whole, write_json
 from pipeline.support.jobs import require_shared
+from pipeline.support.reuse import Reuse
 from pipeline.support.threads import one_thread
 from pipeline.workflow.model_cache import entry_for, is_whole, seal, shared_entry
 from pipeline.workflow.split import Split, examples_from, load_truths, plan_splits
@@ -104,6 +105,7 @@ def run_job(job: TrainingJob, device: str) -> None:
                 save_epoch if job.config.train.curves else None,
                 examples=job.examples,
                 fps=job.fps,
+                reuse=Reuse(job.shared),
             )
             save_trained(partial, trained.model, _all_scores(job, trained, device))
             write_json(partial / "history.json", _history(job, trained, device))
