@@ -156,7 +156,7 @@ def measure(folder, seed, from_labels=False):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[8, 9, 10])  # 0 to 7 set the limits
     arguments = parser.parse_args()
     header(
         "Set",

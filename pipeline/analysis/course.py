@@ -24,7 +24,6 @@ from pipeline.support.model_files import Arrays
 SHORTEST_VISIT = 0.025  # of a recording; if a typical one is shorter, as in a log, it has no course
 MOST_LEAPT = 0.15  # of the phases; if the median recording leaps over more, the order is free
 LEAST_FIT = 0.7  # of the median recording; noise, lined up with itself, can come near it
-FOREIGN = 0.15  # of that fit, below which a recording is another procedure
 PART = 0.7  # of the usual length, below which a recording may be a part
 # Below a recording's own fit: a detour's score, and the lowest at which it resembles a step.
 AWAY, RESEMBLES = 0.8, 0.6
@@ -32,7 +31,7 @@ FIT_TICKS = 9
 
 
 class Verdict(NamedTuple):
-    foreign: bool  # whether it fits so badly that it is another procedure
+    fit: float  # as a share of the usual one
     departures: list[Deviation] | None  # with durations in frames; None if the order is free
 
 
@@ -53,11 +52,11 @@ class Course:
         laps = max(1, round(length))
         readings = (Reading.of(own, self.directions, self.offsets, laps) for own in outlines)
         reading = max(readings, key=lambda own: own.fits.mean())
-        foreign = bool(reading.fits.mean() < FOREIGN * self.fit)
+        fit = float(reading.fits.mean() / self.fit)
         if self.timing is None:
-            return Verdict(foreign, None)
+            return Verdict(fit, None)
         passage = _passage(reading, self.timing.steps, self.outliner.pooling, len(features))
-        return Verdict(foreign, departures(passage, segments, self.timing))
+        return Verdict(fit, departures(passage, segments, self.timing))
 
     def to_arrays(self) -> Arrays:
         parts = {name: getattr(self, name) for name in ("directions", "offsets", "fit")}

@@ -18,7 +18,7 @@ from pipeline.segments import NONE, Floats, Ints, Segments
 # on either side of a detour or a leap.
 LEAST, LEAST_OVERLONG, MARGIN = 0.4, 0.7, 0.15
 # A time must lie so many times as far from the median as this share of the training recordings do.
-ORDINARY, FENCE = 0.95, 2.5
+ORDINARY, FENCE = 0.95, 2.75
 MOST = 0.6  # of a visit, for it to be missing; of an excess of time, for a detour to explain it
 Number = float | np.floating[Any]
 

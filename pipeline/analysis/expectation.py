@@ -11,6 +11,7 @@ from pipeline.segments import Floats, Segments
 from pipeline.support.model_files import Arrays
 
 COURSE = "course."  # before the names of its arrays
+FOREIGN, FAMILIAR = 0.15, 0.4  # shares of the usual fit to the course
 Departures = list[Deviation] | None
 
 
@@ -38,10 +39,12 @@ class Expectation:
         failed = self.familiarity.failed_checks(features, segments) if self.familiarity else []
         if self.course is None:
             return Judgement(failed, None)
-        foreign, departures = self.course.judge(features, segments)
-        if self.course.timing:  # then its fit says the same, and wrongs fewer parts of recordings
+        fit, departures = self.course.judge(features, segments)
+        if fit >= FAMILIAR:  # the same procedure, if perhaps with another camera or sensor
+            failed = [check for check in failed if check == "pace"]
+        elif self.course.timing:  # then the fit says the same, and wrongs fewer parts of recordings
             failed = [check for check in failed if check != "steps"]
-        return Judgement([*failed, "course"] if foreign else failed, departures)
+        return Judgement([*failed, "course"] if fit < FOREIGN else failed, departures)
 
     def to_arrays(self) -> Arrays:
         of_course = self.course.to_arrays() if self.course else {}

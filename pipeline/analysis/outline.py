@@ -12,6 +12,7 @@ from pipeline.segments import Floats
 TICKS = 240  # in a recording of median length
 MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
 LEVELS, MOVEMENTS = 32, 16  # principal components of each kind
+MOVEMENT_WEIGHT = 2.0  # how much a channel moves differs less between people than its level
 MOVEMENT_TICKS, STILL = 3, 0.01  # below this variance a channel counts as not moving
 NEIGHBOUR, NEIGHBOUR_WEIGHT = 2, 0.7  # the ticks so far before and after show the direction
 
@@ -79,7 +80,7 @@ class Outliner:
         floor = np.where(deviation > 0, 0.05 * deviation, 1)
         standardised = [own.standardised(floor) for own in pooled]
         levels, movements, statistics = zip(*standardised, strict=True)
-        axes = _axes(levels, LEVELS), _axes(movements, MOVEMENTS)
+        axes = _axes(levels, LEVELS), _axes(movements, MOVEMENTS) * MOVEMENT_WEIGHT
         fitted = cls(pooling, floor, np.mean(statistics, axis=0), *axes)
         return fitted, list(map(fitted._outline, standardised))
 

@@ -6,6 +6,7 @@ import pytest
 from benchmarks import deviations as benchmark
 from pipeline.analysis.course import Course, learn_course
 from pipeline.analysis.deviations import KINDS
+from pipeline.analysis.expectation import FOREIGN, Expectation
 from pipeline.analysis.sentences import deviation_reason
 from pipeline.analysis.study import SegmentedRecording, study_activity
 from pipeline.data.time_axis import TimeAxis
@@ -80,13 +81,21 @@ def test_a_free_order_noise_a_log_and_few_recordings_have_no_course_to_depart_fr
     [("ab", False), ("de", False), ("abcdefabcdef", False), ("acdebf", False), ("x", True)],
 )
 def test_a_part_a_repeat_or_a_deviation_is_no_other_procedure(course, letters, foreign):
-    assert course.judge(*recording(letters)).foreign == foreign
+    assert (course.judge(*recording(letters)).fit < FOREIGN) == foreign
+
+
+def test_another_sensor_is_no_other_procedure():
+    expectation, _ = Expectation.fit(*zip(*training(["abcdef"] * 12), strict=True), 6)
+    features, segments = recording("abcdef")
+    assert expectation.familiarity.failed_checks(3 * features + 9, segments) == ["values"]
+    assert expectation.judge(3 * features + 9, segments) == ([], [])
+    assert "course" in expectation.judge(features[:, ::-1], segments).failed_checks
 
 
 @pytest.mark.parametrize("features", [np.zeros((1, 12)), np.ones((3, 12)), np.zeros((5000, 12))])
 def test_a_recording_without_content_is_judged_too(course, features):
     verdict = course.judge(features, equal_split(len(features), 1))
-    assert verdict.foreign or verdict.departures
+    assert verdict.fit < FOREIGN or verdict.departures
 
 
 def test_a_step_too_short_for_the_course_is_still_missed_and_other_rates_go_without_it():
