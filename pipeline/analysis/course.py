@@ -23,7 +23,7 @@ from pipeline.support.model_files import Arrays
 
 SHORTEST_VISIT = 0.025  # of a recording; if a typical one is shorter, as in a log, it has no course
 MOST_LEAPT = 0.15  # of the phases; if the median recording leaps over more, the order is free
-LEAST_FIT = 0.7  # of the median recording; noise, lined up with itself, can come near it
+LEAST_FIT = 0.7  # of the median recording, also above chance: noise can be lined up too
 PART = 0.7  # of the usual length, below which a recording may be a part
 # Below a recording's own fit: a detour's score, and the lowest at which it resembles a step.
 AWAY, RESEMBLES = 0.8, 0.6
@@ -91,7 +91,8 @@ def learn_course(recordings: Sequence[Floats], segments: Sequence[Segments]) -> 
         return None
     outliner, outlines = Outliner.fit([recordings[at] for at in chosen])
     phases = learn_phases(outlines)
-    if (fit := float(np.median([own.fits.mean() for own in phases.held_out]))) < LEAST_FIT:
+    fit = float(np.median([own.fits.mean() for own in phases.held_out]))
+    if fit - max(phases.chance_fit(outlines), 0) < LEAST_FIT:
         return None
     steps = _usual_steps(phases.held_out, decoded, outliner.pooling)
     passages = [
@@ -132,6 +133,7 @@ def _usual_steps(readings: Sequence[Reading], segments: Sequence[Segments], pool
     votes = np.zeros((readings[0].scores.shape[1], max(own.values.max() for own in segments) + 2))
     for (_, phases), decoded in zip(readings, segments, strict=True):
         middles = np.minimum(np.arange(len(phases)) * pooling + pooling // 2, decoded.frames - 1)
-        np.add.at(votes, (phases, decoded.at(middles)), 1)  # NONE counts in the last column
+        shares = 1 / np.bincount(phases)[phases]  # a vote for each recording, however long it stays
+        np.add.at(votes, (phases, decoded.at(middles)), shares)  # NONE counts in the last column
     steps: Ints = gaussian_filter1d(votes[:, :-1], 1, axis=0).argmax(axis=1)
     return steps

@@ -12,7 +12,9 @@ from pipeline.segments import Floats
 TICKS = 240  # in a recording of median length
 MOST_CHANNELS = 256  # of wider features an even sample is enough, and much quicker
 LEVELS, MOVEMENTS = 32, 16  # principal components of each kind
-MOVEMENT_WEIGHT = 2.0  # how much a channel moves differs less between people than its level
+# How much a channel moves differs less between people than its level, so it weighs more. That takes
+# this correlation with the movement some ticks later; in steady noise it changes by chance alone.
+MOVEMENT_WEIGHT, LASTING = 2.0, 0.1
 MOVEMENT_TICKS, STILL = 3, 0.01  # below this variance a channel counts as not moving
 NEIGHBOUR, NEIGHBOUR_WEIGHT = 2, 0.7  # the ticks so far before and after show the direction
 
@@ -80,7 +82,7 @@ class Outliner:
         floor = np.where(deviation > 0, 0.05 * deviation, 1)
         standardised = [own.standardised(floor) for own in pooled]
         levels, movements, statistics = zip(*standardised, strict=True)
-        axes = _axes(levels, LEVELS), _axes(movements, MOVEMENTS) * MOVEMENT_WEIGHT
+        axes = _axes(levels, LEVELS), _movement_axes(movements)
         fitted = cls(pooling, floor, np.mean(statistics, axis=0), *axes)
         return fitted, list(map(fitted._outline, standardised))
 
@@ -94,6 +96,13 @@ class Outliner:
         ticks /= np.linalg.norm(ticks, axis=1, keepdims=True) + 1  # tames the loudest ticks
         padded = NEIGHBOUR_WEIGHT * np.pad(ticks, ((NEIGHBOUR, NEIGHBOUR), (0, 0)), "edge")
         return np.hstack([ticks, padded[: len(ticks)], padded[-len(ticks) :]])
+
+
+def _movement_axes(movements: Sequence[Floats]) -> Floats:
+    axes, lag = _axes(movements, MOVEMENTS), MOVEMENT_TICKS + 1
+    rows = np.concatenate(movements) @ axes
+    lasting = float(np.sum(rows[lag:] * rows[:-lag]) / len(rows))
+    return axes * np.float32(MOVEMENT_WEIGHT * min(max(lasting, 0) / LASTING, 1))
 
 
 def _axes(tables: Sequence[Floats], components: int) -> Floats:

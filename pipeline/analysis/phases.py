@@ -11,6 +11,7 @@ from pipeline.segments import Floats, Ints
 TICKS_A_PHASE, ROUNDS = 1.5, 4
 SMOOTHING = 0.5  # of the means, in phases. Early rounds take more, since they line up less well
 NOISE_TICKS, SHRINKAGE = 3, 0.5  # noise is measured over a few ticks, and shrunk towards a sphere
+CHANCE_RECORDINGS = 9
 LOWEST = -3.0  # no single tick may force a detour
 
 
@@ -75,6 +76,13 @@ class Phases(NamedTuple):
         others = map(scorer, (total - sums) / (size - sizes + 1))
         readings = [Reading.of(ticks, *own) for ticks, own in zip(outlines, others, strict=True)]
         return cls(*scorer(means), readings)
+
+    def chance_fit(self, outlines: list[Floats]) -> float:
+        """The median fit of some recordings, once the signs of their axes are drawn at random."""
+        rng, signs = np.random.default_rng(0), np.array([-1, 1], np.float32)
+        unrelated = (own * rng.choice(signs, own.shape[1]) for own in outlines[:CHANCE_RECORDINGS])
+        readings = (Reading.of(own, self.directions, self.offsets) for own in unrelated)
+        return float(np.median([reading.fits.mean() for reading in readings]))
 
 
 def _evened(phases: list[Ints], count: int) -> list[Ints]:
