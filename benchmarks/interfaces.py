@@ -19,7 +19,7 @@ SHAPES = {  # activities, recordings of each, frames, steps, width
     "5 short recordings": (1, 5, 200, 4, 16),
     "2,048 features": (1, 40, 1500, 8, 2048),
     "1,000,000 frames": (1, 1, 1_000_000, 9, 64),
-    "10,000 recordings": (1, 10_000, 200, 6, 16),
+    "3,000 recordings": (1, 3000, 200, 6, 16),
     "50 steps": (1, 40, 5000, 50, 64),
     "30 activities": (30, 8, 200, 4, 64),
 }
@@ -109,7 +109,7 @@ def object_states(work, data, segments):
     fit = "fit", clips, "--out", "states", "-Sdata.fps=15"
     if segments.stop.max() >= 1_000_000:
         return {"`hvq states fit`": f"refused in {hvq(*fit, status=1)}"}
-    last = segments[segments.activity == "a0"].groupby("recording").stop.max() / 15
+    last = segments.groupby("recording").stop.max() / 15
     thirds = (
         pd.DataFrame({"start": last * n / 3, "stop": last * (n + 1) / 3, "label": label})
         for n, label in enumerate(("before", "action", "after"))
@@ -134,6 +134,8 @@ FEATURES = {
 def measure(data, segments, features):
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
+        if segments.activity.nunique() > 1:  # the other features know of no activities
+            features = [name for name in features if name == "segmentation"]
         return {k: v for name in features for k, v in FEATURES[name](work, data, segments).items()}
 
 
