@@ -17,11 +17,11 @@ from stages.common import borrow_compiled_kernels
 
 SHAPES = {  # activities, recordings of each, frames, steps, width
     "5 short recordings": (1, 5, 200, 4, 16),
-    "2,048 features": (1, 40, 1500, 8, 2048),
+    "2,048 features": (1, 20, 1500, 8, 2048),
     "1,000,000 frames": (1, 1, 1_000_000, 9, 64),
     "3,000 recordings": (1, 3000, 200, 6, 16),
-    "50 steps": (1, 40, 5000, 50, 64),
-    "30 activities": (30, 8, 200, 4, 64),
+    "50 steps": (1, 20, 5000, 50, 64),
+    "20 activities": (20, 8, 200, 4, 64),
 }
 API = """
 import sys, numpy, pathlib, pipeline
@@ -141,7 +141,7 @@ def measure(data, segments, features):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", type=Path, help="keep the generated data here (about 3 GB)")
+    parser.add_argument("--work", type=Path, help="keep the generated data here (about 2 GB)")
     parser.add_argument("--only", type=int, nargs="*", help="the columns to measure, from 0")
     parser.add_argument("--features", nargs="*", choices=FEATURES, default=FEATURES)
     arguments = parser.parse_args()
