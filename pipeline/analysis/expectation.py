@@ -41,8 +41,8 @@ class Expectation:
             return Judgement(failed, None)
         fit, departures = self.course.judge(features, segments)
         if fit >= FAMILIAR:  # the same procedure, if perhaps with another camera or sensor
-            failed = [check for check in failed if check == "pace"]
-        elif self.course.timing:  # then the fit says the same, and wrongs fewer parts of recordings
+            failed = [check for check in failed if check != "values"]
+        if self.course.timing:  # then the fit says the same, and wrongs fewer parts of recordings
             failed = [check for check in failed if check != "steps"]
         return Judgement([*failed, "course"] if fit < FOREIGN else failed, departures)
 
