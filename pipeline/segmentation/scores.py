@@ -10,7 +10,7 @@ from pipeline.segments import NONE, Floats, Ints
 
 # The order of the steps is decoded on ticks, each the mean of a few frames. A recording of median
 # length gets this many, or more if it is very long or has many steps.
-TICKS, TICKS_PER_STEP, TICKS_PER_ROOT_FRAME = 240, 14, 3
+TICKS, MANY_STEPS, TICKS_PER_ROOT_FRAME = 240, 17, 3
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,8 @@ def step_frames(scores: FrameScores, hierarchy: Ints, steps: int) -> Ints:
 
 def frames_per_tick(frames: float, steps: int = 0) -> int:
     """For recordings of about so many frames."""
-    return max(
-        1, round(frames / max(TICKS, TICKS_PER_STEP * steps, TICKS_PER_ROOT_FRAME * frames**0.5))
-    )
+    by_steps = TICKS * max(1, steps / MANY_STEPS) ** 0.7
+    return max(1, round(frames / max(by_steps, TICKS_PER_ROOT_FRAME * frames**0.5)))
 
 
 def pool(values: Floats, starts: Ints) -> Floats:

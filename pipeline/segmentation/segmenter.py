@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,7 +25,7 @@ from pipeline.segmentation.targets import Labels, chosen_labels, classes_of, exa
 from pipeline.segmentation.training import requested_steps, train_activity
 from pipeline.segments import NONE, Floats, Ints
 from pipeline.support.errors import UserError
-from pipeline.support.threads import one_thread
+from pipeline.support.threads import one_thread, side_by_side
 
 SHORT_NAMES = {
     "steps": "data.steps",
@@ -132,10 +133,12 @@ class Segmenter:
         self.findings_ = trained.findings
         for sentence in trained.findings.warnings:
             warnings.warn(sentence, stacklevel=2)
-        self.labels_ = [
-            self._by_row(decode_recording(scores, trained.model.structure, config), rows)
-            for scores, rows in zip(trained.scores, read.frame_of_row, strict=True)
+        decoding = [
+            partial(decode_recording, s, self.model_.structure, config) for s in trained.scores
         ]
+        with one_thread():
+            decoded = side_by_side(decoding, config.run.workers)
+            self.labels_ = list(map(self._by_row, decoded, read.frame_of_row))
         return self
 
     def fit_predict(self, recordings: Recordings, y: Any = None) -> Labels | list[Labels]:

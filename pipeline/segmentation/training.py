@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -20,7 +21,7 @@ from pipeline.segmentation.scores import FrameScores, Structure, frames_per_tick
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError
 from pipeline.support.reuse import Reuse
-from pipeline.support.threads import one_thread
+from pipeline.support.threads import one_thread, side_by_side
 
 SKIP = 0.05  # the odds of passing over a step, in a chain that was not learned
 
@@ -96,7 +97,11 @@ def train_activity(
     method, params = load_method(name), model_parameters(config, seed)
 
     def finish(fit: Fit) -> Trained:
-        scores = list(map(method.scorer(fit.weights, device), sequences))
+        score = method.scorer(fit.weights, device)
+        if isinstance(method.fit, OnDemand) and device == "cpu":
+            scores = list(side_by_side([partial(score, x) for x in sequences], threads))
+        else:  # a user's scorer may not be safe for threads, and a GPU's stream belongs to one
+            scores = list(map(score, sequences))
         _check(name, fit, scores[0], len(sequences[0]), settings.steps)
         structure = _structure(fit, scores, settings)
         model = Model(name, sequences[0].shape[1], fit.weights, structure, trained_with=params)

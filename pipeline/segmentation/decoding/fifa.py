@@ -84,7 +84,7 @@ def paper_stops(
     return np.rint(np.cumsum(lengths) / lengths.sum() * frames).astype(np.int64)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _descend(costs: Floats, transcript: Ints, edges: Floats, sharpness: float) -> None:
     """Move the inner edges in place. Each step is scaled by the mask's width."""
     decay = _decay(costs.shape[1], sharpness)

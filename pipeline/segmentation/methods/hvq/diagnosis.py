@@ -23,7 +23,7 @@ ENOUGH_RECORDINGS = 12  # fewer have more in common by chance
 
 # These limits lost the least accuracy over draws of few recordings and channels from the
 # development sets, and over rearrangements of them. Each is named after the test that uses it.
-ORDER_BAR, ORDER_COST = 0.5, 0.06
+ORDER_BAR, ORDER_COST, ORDER_AGREEMENT = 0.5, 0.06, 0.55
 SETTLED_AGREEMENT, SETTLED_PASSES = 0.75, 1.25
 FAINT_SUPPORT, FAINT_GAIN, FAINT_ALIGNMENT = 0.02, 0.2, 0.25
 FRAGMENTS_EXPLAINED, FRAGMENTS_PERSONAL = 0.08, 0.15
@@ -82,7 +82,9 @@ class Diagnosis:
     @property
     def one_pass(self) -> bool:
         """The steps lean to an order, which explains about as much and is more reproducible."""
-        free = self.search.agreement * max(self._steps.gain, 1e-6) * self.passes
+        # Among very many steps no two starts agree, which is no sign of an order.
+        agreement = max(self.search.agreement, ORDER_AGREEMENT)
+        free = agreement * max(self._steps.gain, 1e-6) * self.passes
         if not self.view.whole or len(self.view.sample.spans) == 1 or self.timing < UNTIMED:
             return False
         if self._settled:  # an alignment would only even out their lengths

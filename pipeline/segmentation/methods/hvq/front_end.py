@@ -49,9 +49,13 @@ class FrontEnd:
         low, high, centre, along = (
             part.astype(np.float32) for part in (pooled.low, pooled.high, pooled.centre, along)
         )
-        extents = (frames.clip(low, high) - centre) @ along
+        clipped = np.maximum(frames, low)
+        np.minimum(clipped, high, out=clipped)
+        clipped -= centre
+        extents = clipped @ along
         if self.standardise.zeros_are_gaps:
-            extents[~frames.any(axis=1)] = 0
+            suspects = np.flatnonzero(frames[:, 0] == 0)
+            extents[suspects[~frames[suspects].any(axis=1)]] = 0
         return extents
 
     def _without_context(self, pooled: Pooled) -> Floats:

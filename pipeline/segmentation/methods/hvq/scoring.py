@@ -80,12 +80,13 @@ def scorer(weights: Weights, device: str) -> Scorer:
         blurred = moving_average(pool(extents, np.arange(0, len(extents), pooling)), SMOOTHING)
         log_scores = _add_between_ticks(extents, tick_scores - blurred, pooling)
         codes = tick_scores.argmax(axis=1).repeat(pooling)[: len(features)]
-        return FrameScores(log_scores.clip(-1e4, 1e4).astype(np.float16), codes, tick_scores)
+        halved = torch.from_numpy(log_scores).clamp_(-1e4, 1e4).half()  # NumPy's cast is slow
+        return FrameScores(halved.numpy(), codes, tick_scores)
 
     return score
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _add_between_ticks(frames: Floats, ticks: Floats, pooling: int) -> Floats:
     """Add the ticks' values, interpolated to the frames, in place."""
     for frame in range(len(frames)):

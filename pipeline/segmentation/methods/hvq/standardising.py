@@ -80,8 +80,12 @@ class Standardiser:
             centre, scale = mixed(*(uniform_filter1d(t, self.baseline_ticks, 0) for t in tables))
         # A gap counts as the centre.
         sizes = np.diff(np.arange(0, len(frames), self.pooling), append=len(frames))[:, None]
-        means = (sums - counts * centre) / (sizes * scale)
-        squares = (squares - (2 * sums - counts * centre) * centre) / (sizes * scale**2)
+        means = sums - counts * centre
+        squares -= (sums + means) * centre
+        weights = 1 / sizes * (1 / scale)
+        means *= weights
+        squares *= weights
+        squares *= 1 / scale
         return Pooled(means.astype(np.float32), squares.astype(np.float32), *summary)
 
 

@@ -12,6 +12,7 @@ from pipeline.segmentation.methods.hvq.corpus import Corpus, moving_average, spr
 from pipeline.segmentation.methods.hvq.em import explained_share
 from pipeline.segmentation.methods.hvq.front_end import SMOOTHING, FrontEnd, fit_front_end
 from pipeline.segmentation.methods.hvq.standardising import fit_standardiser, whole_ones
+from pipeline.segmentation.scores import MANY_STEPS
 from pipeline.segments import Floats, Ints
 
 SEARCH_TICKS, LEARNING_TICKS = 9000, 50_000  # more would cost time and add nothing
@@ -81,7 +82,7 @@ def view_of(
     by_chance = 1 / (SMOOTHING * pooling)  # what is kept of white noise
     signal = max(0.0, float(kept / total - by_chance) / (1 - by_chance))
 
-    more = max(1, steps / 17) ** 0.5  # many steps need more ticks
+    more = max(1, steps / MANY_STEPS) ** (1 / 3)  # many steps need more ticks
     count = round(more * LEARNING_TICKS * pooling / lengths.mean())
     others = spread_sample(len(recordings) - leading, max(count, FITTING_RECORDINGS)) + leading
     chosen = [*range(leading), *others.tolist()]
