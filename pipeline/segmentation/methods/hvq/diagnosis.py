@@ -19,13 +19,13 @@ from pipeline.segments import Floats
 TIME_BINS = 12
 ALIGNMENT_TICKS = 6000
 USUAL_CHANCE = 1 / 3  # its share of an alignment's gain, where recordings are too few to tell
-ENOUGH_RECORDINGS = 12  # fewer have more in common by chance
 
 # These limits lost the least accuracy over draws of few recordings and channels from the
 # development sets, and over rearrangements of them. Each is named after the test that uses it.
-ORDER_BAR, ORDER_COST, ORDER_AGREEMENT = 0.5, 0.06, 0.55
-SETTLED_AGREEMENT, SETTLED_PASSES = 0.75, 1.25
-FAINT_SUPPORT, FAINT_GAIN, FAINT_ALIGNMENT = 0.02, 0.2, 0.25
+ORDER_BAR, ORDER_COST, ORDER_AGREEMENT = 0.48, 0.07, 0.55
+SETTLED_AGREEMENT, SETTLED_PASSES = 0.75, 1.3
+FAINT_EXPLAINED, FAINT_NATS, FAINT_ALIGNMENT = 0.13, 6.0, 0.2
+NOTHING_EXPLAINED = 0.02
 FRAGMENTS_EXPLAINED, FRAGMENTS_PERSONAL = 0.08, 0.15
 UNTIMED, LEANING = 0.12, 0.3  # of `timing`: no usual course at all, and a clear one
 
@@ -46,8 +46,7 @@ class Diagnosis:
     @cached_property
     def passes(self) -> float:
         """How often a step comes in a recording, or 1 if it is less."""
-        segments = fmean(np.count_nonzero(np.diff(s.codes)) + 1 for s in self.search.steps)
-        return max(1.0, segments / len(self.view.sample.spans) / self.sizes[-1])
+        return max(1.0, self._segments / len(self.view.sample.spans) / self.sizes[-1])
 
     @cached_property
     def timing(self) -> float:
@@ -70,14 +69,15 @@ class Diagnosis:
 
     @property
     def faint(self) -> bool:
-        """The steps flicker, explain little and change with the start, and no order shows."""
-        support = self.explained * self.search.agreement / self.passes
-        bar = FAINT_SUPPORT * max(1, ENOUGH_RECORDINGS / len(self.view.sample.spans)) ** 0.5
-        # Short steps may explain little and still be unmistakable, as the syllables of a song are.
-        weak = support < bar and self._steps.gain / self.passes < FAINT_GAIN
-        if not (self.view.whole and weak) or self._settled:
-            return False
-        return self.alignment_gain < FAINT_ALIGNMENT
+        """The steps flicker and explain little, and no order shows.
+
+        Short steps may explain little and still be unmistakable, as the syllables of a song are.
+        So the evidence for a segment must also be about as weak as it is in noise.
+        """
+        flicker = self.passes > SETTLED_PASSES or self.explained < NOTHING_EXPLAINED
+        nats = self._steps.gain * len(self.view.sample.ticks) / self._segments
+        weak = self.explained < FAINT_EXPLAINED and nats < FAINT_NATS
+        return self.view.whole and flicker and weak and self.alignment_gain < FAINT_ALIGNMENT
 
     @property
     def one_pass(self) -> bool:
@@ -107,6 +107,10 @@ class Diagnosis:
         """Every start finds the same steps, and each comes once."""
         alike = self.search.agreement > SETTLED_AGREEMENT and self._steps.gain > 0
         return alike and self.passes < SETTLED_PASSES
+
+    @cached_property
+    def _segments(self) -> float:
+        return fmean(np.count_nonzero(np.diff(steps.codes)) + 1 for steps in self.search.steps)
 
     @property
     def _steps(self) -> Codebook:

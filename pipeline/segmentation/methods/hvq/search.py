@@ -45,20 +45,19 @@ def search(view: View, settings: Settings[Hvq]) -> Search:
     seeds = max(sizes[0], min(SEEDS_A_CODE * sizes[0], FEW_CODES)) if len(sizes) > 1 else sizes[0]
     # Only whole recordings have a usual course from which to start.
     counts = [max(sizes[0], seeds - n * seeds // 4) for n in range(TIME_STARTS) if view.whole]
-    timed: list[Start] = [partial(by_time, corpus, count) for count in counts]
-    if timed and seeds > FEW_CODES:  # recordings drift apart by more than so short a part lasts
-        timed[-1] = lambda: align(corpus, seeds).posteriors
-    generators = rng.spawn(settings.options.starts - len(timed))
-    clustered = [partial(by_cluster, corpus, seeds, generator) for generator in generators]
+    starts: list[Start] = [partial(by_time, corpus, count) for count in counts]
+    if starts and seeds > FEW_CODES:  # recordings drift apart by more than so short a part lasts
+        starts[-1] = lambda: align(corpus, seeds).posteriors
+    generators = rng.spawn(settings.options.starts - len(starts))
+    starts += [partial(by_cluster, corpus, seeds, generator) for generator in generators]
 
     def fit(start: Start) -> Candidate:
         # The steps of fragments differ from file to file without being variants of one another.
         return fit_candidate(corpus, start(), sizes, variants=view.kind != "fragment")
 
-    fitting = [partial(fit, start) for start in (*timed, *clustered)]
-    candidates = list(side_by_side(fitting, settings.threads))
-    by_step = _overlaps([each.steps for each in candidates])
-    by_code = _overlaps([each.fine for each in candidates])
+    candidates = list(side_by_side([partial(fit, start) for start in starts], settings.threads))
+    by_step = overlaps([each.steps for each in candidates])
+    by_code = overlaps([each.fine for each in candidates])
     return Search(
         candidates[(by_step + by_code).sum(axis=1).argmax()],
         [each.steps for each in candidates],
@@ -87,7 +86,7 @@ def by_cluster(corpus: Corpus, count: int, rng: np.random.Generator) -> Floats:
     return one_hot((ticks @ centres.T).argmax(axis=1), count)
 
 
-def _overlaps(codebooks: Sequence[Codebook]) -> Floats:
+def overlaps(codebooks: Sequence[Codebook]) -> Floats:
     """For each pair, the share of ticks on which they agree once their codes are matched."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and prediction has no need
 
