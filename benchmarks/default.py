@@ -58,12 +58,15 @@ def predicted_eighths(folder, seed):
     return mof(truths, in_eighths(segmenter, new)), mof(truths, segmenter.predict(new))
 
 
-def trained_eighths(folder, seed, every):
+def trained_eighths(folder, seed, every, shuffled=False):
     """The MoF when one in `every` training recordings comes in eighths, and when none does."""
     features, truths = read_labelled(folder)
     parts = [np.array_split(x, 1 if n % every else 8) for n, x in enumerate(features)]
+    files = [part for own in parts for part in own]
+    order = np.random.default_rng(seed).permutation(len(files)) if shuffled else range(len(files))
     segmenter = Segmenter(label_count(truths), seed=seed)
-    steps = iter(segmenter.fit_predict([part for own in parts for part in own]))
+    found = segmenter.fit_predict([files[n] for n in order])
+    steps = (found[place] for place in np.argsort(order))
     whole = [np.concatenate([next(steps) for _ in own]) for own in parts]
     return mof(truths, whole), mof(truths, segmenter.fit_predict(features))
 
@@ -78,10 +81,30 @@ def cases(data):
         "New recordings in eighths": predicted_eighths,
         "A quarter of the training set in eighths": lambda f, s: trained_eighths(f, s, 4),
         "All of it in eighths": lambda f, s: trained_eighths(f, s, 1),
+        "All of it in eighths, shuffled": lambda f, s: trained_eighths(f, s, 1, shuffled=True),
     }
     for title, trial in trials.items():
         for name in ("hapt", "salads-cnn"):
             row(title, f"`{name}`", *np.mean([trial(data / name, seed) for seed in SEEDS], axis=0))
+
+
+def boundaries_found(folder, decoder, seed):
+    """The percentage of true boundaries that have a found one within a frame."""
+    features, truths = read_labelled(folder)
+    found = Segmenter(label_count(truths), decoder=decoder, seed=seed).fit_predict(features)
+    gaps = [
+        np.abs(truth.stops[:-1, None] - Segments.from_frames(steps).stops).min(axis=1)
+        for truth, steps in zip(truths, found, strict=True)
+    ]
+    return 100 * np.mean(np.concatenate(gaps) <= 1)
+
+
+def boundaries(data):
+    names = ("finch", "hapt", "salads-cnn", "suturing")
+    header("Boundaries found within a frame, %", *(f"`{name}`" for name in names))
+    for decoder in ("fifa", "viterbi"):
+        shares = [[boundaries_found(data / n, decoder, seed) for n in names] for seed in SEEDS]
+        row(f"`{decoder}`", *np.mean(shares, axis=0))
 
 
 def synthetic_mof(data, activity, seed):
@@ -134,7 +157,7 @@ def calibration(data):
 
 
 def main():
-    tables = {table.__name__: table for table in (cases, synthetic, calibration)}
+    tables = {table.__name__: table for table in (cases, boundaries, synthetic, calibration)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the real sets")
     parser.add_argument("--only", choices=tables, nargs="*", default=list(tables))

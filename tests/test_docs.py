@@ -143,7 +143,7 @@ def test_the_python_example():
     exec(example, names)
     found = names["loaded"].predict(names["recordings"][0])
     assert found.tolist() == names["segmenter"].labels_[0].tolist()
-    assert (found != names["steps"][0]).sum() <= 1  # noise may move a boundary by a frame
+    assert found.tolist() == names["steps"][0].tolist()
 
 
 def test_the_python_example_with_labels():

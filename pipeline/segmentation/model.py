@@ -40,6 +40,7 @@ class Model:
             "ordered": structure.ordered,
             "temperature": structure.temperature,
             "reliability": structure.reliability,
+            "blur": structure.blur,
             "params": self.params,
             "preparation": self.preparation,
             "trained_with": self.trained_with,
@@ -63,6 +64,7 @@ class Model:
                 stored["temperature"],
                 stored["ordered"],
                 stored.get("reliability", 1),
+                stored.get("blur", 0),
             )
             return cls(
                 stored["method"],

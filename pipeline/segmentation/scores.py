@@ -77,6 +77,7 @@ class Structure:
     temperature: float  # turns differences of log-score into costs of about 0 to 1
     ordered: bool  # whether the steps come in the order of their numbers, at most once each
     reliability: float = 1  # the confidence of a segment about which the model has no doubt
+    blur: int = 0  # the ticks over which the model's smoothing spreads a sharp change
 
     @property
     def steps(self) -> int:

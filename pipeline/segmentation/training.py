@@ -165,4 +165,5 @@ def _structure(fit: Fit, scores: list[FrameScores], settings: Settings[Any]) -> 
         fit.temperature or 0.5 / max(float(gap), 1e-6),
         ordered,
         fit.reliability,
+        fit.blur,
     )

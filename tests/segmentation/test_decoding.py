@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from scipy.stats import poisson
 
 from benchmarks import baseline
-from pipeline.segmentation.decoding.chains import forward_backward
+from pipeline.segmentation.decoding.chains import count_transitions, forward_backward, learned_chain
 from pipeline.segmentation.decoding.config import PRESETS
 from pipeline.segmentation.decoding.fifa import paper_stops, refined_stops
 from pipeline.segmentation.decoding.transport import transport_plan
@@ -94,7 +94,7 @@ def test_chain_viterbi_and_posteriors_equal_enumeration(seed):
 
     paths = np.array(list(product(range(3), repeat=6)))
     odds = np.array([total(path) for path in paths])
-    shares, _, log_likelihood = forward_backward(scores, np.array([0, 6]), chain)
+    shares, _, log_likelihood = forward_backward(scores, np.array([0, 6]), chain, beam=0)
     assert log_likelihood == pytest.approx(np.log(odds.sum()), abs=1e-5)  # single precision
     np.testing.assert_allclose(
         shares, np.einsum("p,pts->ts", odds, np.eye(3)[paths]) / odds.sum(), atol=1e-6
@@ -102,6 +102,19 @@ def test_chain_viterbi_and_posteriors_equal_enumeration(seed):
     assert best_path(scores, chain).tolist() == max(
         map(list, product(range(3), repeat=6)), key=total
     )
+
+
+def test_the_beam_hardly_changes_the_posteriors():
+    rng = np.random.default_rng(0)
+    scores, truth = noisy_scores(rng, [*range(30)] * 5, rng.integers(3, 20, 150), signal=2)
+    bounds, assigned = np.array([0, len(truth)]), np.eye(30)[truth]
+    chain = learned_chain(count_transitions(assigned, bounds), assigned, bounds)
+    quick, exact = (
+        forward_backward(scores, bounds, chain),
+        forward_backward(scores, bounds, chain, 0),
+    )
+    assert np.abs(quick.posteriors - exact.posteriors).sum(axis=1).mean() < 0.01
+    assert quick.log_likelihood == pytest.approx(exact.log_likelihood, rel=1e-3)
 
 
 def test_transport_equals_the_dense_form():

@@ -11,10 +11,16 @@ from benchmarks import default as benchmark
 from benchmarks.labelled_sets import label_count, matched_scores, read_labelled
 from pipeline import Segmenter, UserError
 from pipeline.segmentation.measures import label_free_measures
+from pipeline.segmentation.methods.hvq.continuation import continued, joined
 from pipeline.segments import Segments, equal_split
 
 CASES = ROOT / "tests" / "cases"
 VARIED = [[0, 1, 2, 3, 4]] * 5 + [[0, 1, 3, 4], [0, 1, 2, 1, 2, 3, 4], [0, 3, 1, 2, 4]]
+
+
+def shuffled_parts(frames, count, rng):
+    parts = np.array_split(frames, count)
+    return [parts[n] for n in rng.permutation(count)]
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +36,7 @@ def test_steps_may_be_skipped_repeated_or_reordered_and_boundaries_are_finer_tha
     errors = [
         np.abs(s.stops - Segments.from_frames(t).stops) for s, t in zip(found, truths, strict=True)
     ]
-    assert segmenter.model_.structure.pooling >= 8 and np.concatenate(errors).mean() < 0.5
+    assert segmenter.model_.structure.pooling >= 8 and np.concatenate(errors).mean() < 0.1
 
 
 @pytest.mark.parametrize("sharpness", [0.001, 1, 10, 33, 100, 1000, 10**9])
@@ -45,6 +51,16 @@ def test_a_part_gets_only_the_steps_that_it_holds(varied):
     segmenter, features, truths = varied
     for part, truth in zip(*(np.array_split(x[0], 8) for x in (features, truths)), strict=True):
         assert np.mean(segmenter.predict(part) == truth) > 0.95
+
+
+def test_only_files_that_continue_one_another_are_joined():
+    rng = np.random.default_rng(0)
+    walks = rng.normal(size=(5, 400, 12)).cumsum(axis=1) + 50 * rng.normal(size=(5, 1, 12))
+    parts = [part for walk in walks for part in np.array_split(walk, 4)]
+    np.testing.assert_array_equal(joined(parts, continued(parts)), walks)
+    assert not continued(parts[::-1]).any()
+    at_rest = [np.pad(walk, ((20, 20), (0, 0))) + rng.normal(size=(440, 12)) for walk in walks]
+    assert not continued(at_rest).all()
 
 
 def test_a_spike_costs_only_its_own_frames(varied):
@@ -91,8 +107,7 @@ def test_cycles_in_a_single_recording(rounds):
 
 @pytest.mark.parametrize("steps", [3, 6, 13])
 def test_the_number_of_clear_steps_is_found(steps):
-    found = Segmenter().fit(clear_recordings(steps=steps, width=16)[0]).n_steps_
-    assert abs(found - steps) <= steps // 10
+    assert Segmenter().fit(clear_recordings(steps=steps, width=16)[0]).n_steps_ == steps
 
 
 def test_units_do_not_matter():
@@ -209,6 +224,15 @@ def test_accuracy_on_real_data(shared, name, least, ordered):
         assert len(set(segmenter.predict(features[0][300:400]))) <= 4
 
 
+def test_short_steps_in_any_order_are_not_taken_for_noise(shared):
+    features, truths = read_labelled(shared / "finch")
+    rng = np.random.default_rng(0)
+    orders = [np.concatenate(shuffled_parts(np.arange(len(x)), 8, rng)) for x in features]
+    segmenter = Segmenter(12).fit([x[order] for x, order in zip(features, orders, strict=True)])
+    steps = [found[np.argsort(o)] for found, o in zip(segmenter.labels_, orders, strict=True)]
+    assert segmenter.findings_.shared_steps and matched_scores(truths, steps)["mof"] > 50
+
+
 def test_the_one_order_of_weak_features_is_found_from_few_recordings(shared):
     features, truths = read_labelled(shared / "mad")
     for seed in range(4):
@@ -222,6 +246,7 @@ def test_real_fine_codes_parts_and_logs_lose_little(shared):
         benchmark.fine_codes(shared / "hapt", [12, 4], 0),
         benchmark.predicted_eighths(shared / "hapt", 0),
         benchmark.joined(shared / "hapt", 0),
+        benchmark.trained_eighths(shared / "hapt", 0, every=1),
     ):
         so, usual = usual_loss
         assert usual > 85 and so > usual - 5

@@ -60,14 +60,14 @@ def learned_chain(
     return Chain(start / start.sum(), counts / leaving[:, None], end / leaving)
 
 
-def forward_backward(scores: Floats, bounds: Ints, chain: Chain) -> Inference:
-    """From (ticks, states) log-likelihoods of recordings that lie end to end."""
+def forward_backward(scores: Floats, bounds: Ints, chain: Chain, beam: float = BEAM) -> Inference:
+    """From (ticks, states) log-likelihoods of recordings end to end. Exact if `beam` is 0."""
     evidence = np.empty(scores.shape, np.float32)
     removed = _less_the_best(np.require(scores, np.float32, ["C", "W"]), evidence)
     np.exp(evidence, out=evidence)
     stays = np.diagonal(chain.transitions) - chain.sparse.floors
     counts, log_likelihood = _forward_backward(
-        evidence, bounds, chain.start, chain.end, stays, *chain.sparse
+        evidence, bounds, chain.start, chain.end, stays, *chain.sparse, beam
     )
     return Inference(evidence, counts * chain.transitions, log_likelihood + removed)
 
@@ -97,6 +97,7 @@ def _forward_backward(
     rows: Ints,
     targets: Ints,
     odds: Floats,
+    beam: float,
 ) -> tuple[Floats, float]:
     """Replaces the evidence by the posteriors. The counts still lack the transitions' factor.
 
@@ -123,7 +124,7 @@ def _forward_backward(
                 mass = ahead[i] * inverse
                 mass = mass if mass > 1e-100 else 0.0  # denormal numbers are very slow
                 forward[t, i], ahead[i] = mass, jump + mass * stays[i]
-            least = min(BEAM * jump, BEAM_SHARE) + 1e-30
+            least = min(beam * jump, BEAM_SHARE) + 1e-30
             for i in range(states):
                 beams[t, np.uint64(width)] = i
                 width += forward[t, i] > least

@@ -29,10 +29,28 @@ def _along_chain(
     states = Segments.from_stops(tick_stops, best_path(ticks, structure.chain))
     if config.decoder != "fifa":
         return states
+    states = _without_blur(states, structure)
     stops = refined_stops(
         scores.log_scores, states.values, states.stops, structure.pooling, config.fifa.sharpness
     )
     return Segments.from_stops(stops, states.values)
+
+
+def _without_blur(states: Segments, structure: Structure) -> Segments:
+    """Give each brief state to a lasting neighbour of the same step.
+
+    Smoothing blurs a change of step, and a code may learn that blur. It fits the frames on both
+    sides equally well, so it would hide the boundary.
+    """
+    lasting = np.flatnonzero(states.lengths > structure.blur * structure.pooling)
+    if len(lasting) in (0, len(states.values)):
+        return states
+    visits = np.cumsum(np.diff(structure.state_steps[states.values], prepend=0) != 0)
+    chosen = np.arange(len(visits))
+    after = np.searchsorted(lasting, chosen)
+    for near in (lasting.take(after - 1, mode="clip"), lasting.take(after, mode="clip")):
+        chosen = np.where(visits[near] == visits, near, chosen)
+    return Segments.from_stops(states.stops, states.values[chosen])
 
 
 def _without_chain(scores: FrameScores, structure: Structure, config: Config) -> Segments:

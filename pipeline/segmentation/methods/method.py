@@ -76,6 +76,7 @@ class Fit:
     losses: list[float] = field(default_factory=list)
     pooling: int | None = None  # frames a tick, from a method that chose its own
     reliability: float = 1  # scales the confidences, for a method that can judge its own result
+    blur: int = 0  # the ticks over which the method's smoothing spreads a sharp change
     findings: Findings = field(default_factory=Findings)
 
 

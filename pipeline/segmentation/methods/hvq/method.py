@@ -10,6 +10,7 @@ from pipeline.segmentation.methods.hvq.corpus import Corpus
 from pipeline.segmentation.methods.hvq.discovery import discover
 from pipeline.segmentation.methods.hvq.em import held_out_scores
 from pipeline.segmentation.methods.hvq.encoder import Encoder, halfway, train_encoder
+from pipeline.segmentation.methods.hvq.front_end import SMOOTHING
 from pipeline.segmentation.methods.hvq.scoring import front_end_weights
 from pipeline.segmentation.methods.hvq.solution import Solution
 from pipeline.segmentation.methods.hvq.teaching import learn
@@ -18,7 +19,7 @@ from pipeline.segmentation.scores import Chain
 from pipeline.segments import Floats, Ints
 
 EVIDENCE = 0.5  # the encoder's windows overlap, so neighbouring ticks repeat their evidence
-DETAIL = 0.5  # the weight of single frames, which tell where within a tick a step changes
+DETAIL = 1.0  # the weight of single frames, which tell where within a tick a step changes
 ANYWHERE = 0.1  # the odds that a recording starts, or ends, in the middle of the procedure
 SHORTER, LONGER = 0.7, 1.5  # than any in training, and a recording is no longer one whole go
 
@@ -53,6 +54,7 @@ def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHo
             losses=losses,
             pooling=solution.view.pooling,
             reliability=reliability,
+            blur=SMOOTHING - 1,
             findings=findings,
         )
 
