@@ -35,8 +35,11 @@ stages:
       - ../../pipeline/classify/testing.py
       - ../../pipeline/classify/training.py
       - ../../pipeline/classify/workflow.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py
@@ -87,8 +90,11 @@ stages:
       - ../../pipeline/classify/folders.py
       - ../../pipeline/classify/scoring.py
       - ../../pipeline/classify/testing.py
+      - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
       - ../../pipeline/data/text_layout.py

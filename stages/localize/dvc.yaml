@@ -56,10 +56,12 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/time_column.py
       - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -80,6 +82,7 @@ stages:
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
@@ -109,6 +112,7 @@ stages:
       - ../../pipeline/localization/true_intervals.py
       - ../../pipeline/localization/workflow.py
       - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/layers.py
       - ../../pipeline/nn/training_loop.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
@@ -174,10 +178,12 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/time_column.py
       - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -198,6 +204,7 @@ stages:
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
@@ -227,6 +234,7 @@ stages:
       - ../../pipeline/localization/true_intervals.py
       - ../../pipeline/localization/workflow.py
       - ../../pipeline/nn/devices.py
+      - ../../pipeline/nn/layers.py
       - ../../pipeline/nn/training_loop.py
       - ../../pipeline/nn/weights.py
       - ../../pipeline/report/colours.py
@@ -261,6 +269,7 @@ stages:
       - ../../pipeline/data/features/headings.py
       - ../../pipeline/data/features/table.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/labels/formats/activitynet.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/audacity.py
@@ -281,6 +290,7 @@ stages:
       - ../../pipeline/data/labels/labelled.py
       - ../../pipeline/data/labels/pairing.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py

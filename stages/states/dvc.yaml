@@ -64,15 +64,18 @@ stages:
       - ../../pipeline/data/features/signals.py
       - ../../pipeline/data/features/store.py
       - ../../pipeline/data/features/table.py
+      - ../../pipeline/data/features/time_column.py
       - ../../pipeline/data/features/timing.py
       - ../../pipeline/data/features/unlabelled.py
       - ../../pipeline/data/features/windows.py
       - ../../pipeline/data/file_kinds.py
+      - ../../pipeline/data/labels/files.py
       - ../../pipeline/data/labels/formats/annotation.py
       - ../../pipeline/data/labels/formats/label_rows.py
       - ../../pipeline/data/labels/formats/label_table.py
       - ../../pipeline/data/labels/formats/tables.py
       - ../../pipeline/data/layout.py
+      - ../../pipeline/data/listing.py
       - ../../pipeline/data/recording_names.py
       - ../../pipeline/data/result_tables.py
       - ../../pipeline/data/rows.py
