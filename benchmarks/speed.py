@@ -62,7 +62,7 @@ def projected(seconds, epochs):
 
 
 def default_rows(work, corpus, options, slow):
-    default, memory = fresh_run(work, corpus, *options)
+    default, memory = np.median([fresh_run(work, corpus, *options) for _ in range(3)], axis=0)
     ratio = f"{slow / default:.1f}× the baseline"
     row("Default `hvq run`, files to report", default, ratio, f"{memory:.2f}")
     config, workspace = Config().updated({"data.root": corpus}), private_workspace(work / "out")

@@ -75,18 +75,11 @@ class Standardiser:
             return own * mean + (1 - own) * (self.mean - middle), usual * relative
 
         centre, scale = mixed(*(table.sum(axis=0) for table in tables))
-        summary, (sums, squares, counts) = (low, high, middle + centre, scale), tables
-        if len(sums) > 2 * self.baseline_ticks:
+        summary = low, high, middle + centre, scale
+        if len(tables[0]) > 2 * self.baseline_ticks:
             centre, scale = mixed(*(uniform_filter1d(t, self.baseline_ticks, 0) for t in tables))
-        # A gap counts as the centre.
-        sizes = np.diff(np.arange(0, len(frames), self.pooling), append=len(frames))[:, None]
-        means = sums - counts * centre
-        squares -= (sums + means) * centre
-        weights = 1 / sizes * (1 / scale)
-        means *= weights
-        squares *= weights
-        squares *= 1 / scale
-        return Pooled(means.astype(np.float32), squares.astype(np.float32), *summary)
+        sizes = np.diff(np.arange(0, len(frames), self.pooling), append=len(frames))
+        return Pooled(*_in_units(*tables, sizes, *np.atleast_2d(centre, 1 / scale)), *summary)
 
 
 def fit_standardiser(
@@ -182,3 +175,23 @@ def _tick_sums(
             sums[tick, channel] += value
             squares[tick, channel] += value * value
     return sums, squares, counts
+
+
+@njit(cache=True, nogil=True)
+def _in_units(
+    sums: Floats, squares: Floats, counts: Floats, sizes: Ints, centres: Floats, gains: Floats
+) -> tuple[Floats, Floats]:
+    """The ticks' means and mean squares. A gap counts as the centre.
+
+    `centres` and `gains` have a row for each tick, or one for all.
+    """
+    means, mean_squares = np.empty(sums.shape, np.float32), np.empty(sums.shape, np.float32)
+    for tick in range(len(sums)):
+        row, weight = min(tick, len(centres) - 1), 1 / sizes[tick]
+        for channel in range(sums.shape[1]):
+            centre, gain = centres[row, channel], gains[row, channel]
+            moved = sums[tick, channel] - counts[tick, 0] * centre
+            square = squares[tick, channel] - (sums[tick, channel] + moved) * centre
+            means[tick, channel] = moved * weight * gain
+            mean_squares[tick, channel] = square * weight * gain * gain
+    return means, mean_squares
