@@ -18,7 +18,7 @@ from pipeline.support.threads import side_by_side
 
 TIME_STARTS = 2  # their results are compared with those of the other starts
 SEED_ROUNDS, MERGED_ROUNDS = 7, 4
-SEEDS_A_CODE, FEW_CODES = 3, 40  # a small finest codebook is itself merged from a larger one
+SEEDS_A_CODE, FEW_CODES = 3, 32  # a small finest codebook is itself merged from a larger one
 
 Start = Callable[[], Floats]  # makes the posteriors from which a fit begins
 

@@ -8,14 +8,14 @@ import numpy as np
 from pipeline.segmentation.methods.hvq.config import Hvq
 from pipeline.segmentation.methods.hvq.em import Codebook, run_em
 from pipeline.segmentation.methods.hvq.merging import merge
-from pipeline.segmentation.methods.hvq.search import FEW_CODES, SEED_ROUNDS, by_cluster, overlaps
+from pipeline.segmentation.methods.hvq.search import SEED_ROUNDS, by_cluster, overlaps
 from pipeline.segmentation.methods.hvq.time_scale import Ticks, choose_view
 from pipeline.segmentation.methods.method import one_hot
 from pipeline.segments import Floats
 from pipeline.support.threads import side_by_side
 
 COUNTS = range(2, 26)
-STARTS, TICKS, ROUNDS = 4, 6000, 2
+CODES, STARTS, TICKS, ROUNDS = 40, 4, 6000, 2
 STEP_COST = 0.038  # the share of the highest gain that a further step must add
 STABILITY = 0.15  # the merit of a count at which all starts find the same steps
 
@@ -37,7 +37,7 @@ def choose_steps(
         return [run_em(corpus, fine.posteriors @ each, ROUNDS) for each in parents]
 
     rng = np.random.default_rng(0)  # the seeds of a run must agree on the count
-    fitting = [partial(merged, by_cluster(corpus, FEW_CODES, rng)) for _ in range(STARTS)]
+    fitting = [partial(merged, by_cluster(corpus, CODES, rng)) for _ in range(STARTS)]
     fits = list(side_by_side(fitting, threads))
     gains = np.array([[codebook.gain for codebook in by_count] for by_count in fits])
     shares = np.median(gains / gains.max(axis=1, keepdims=True).clip(min=1e-3), axis=0)
