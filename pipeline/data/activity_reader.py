@@ -1,7 +1,7 @@
-"""Read one activity's features, unless its store still holds them."""
+"""Read each activity's features, unless its store still holds them."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +14,9 @@ from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
 from pipeline.support.errors import UserError
 from pipeline.support.files import digest, digest_code, read_json, write_json
+from pipeline.support.jobs import run_jobs
+
+PARALLEL_BYTES = 200 * 2**20  # less is read before a worker has started
 
 
 @cache
@@ -63,3 +66,25 @@ class ActivityReader:
             stamp = [self._stamp(), FeatureStore.open(self.store).digest]
             write_json(self.stamp_file, {"stamp": stamp, "inventory": inventory.to_json()}, None)
         return inventory
+
+
+def _read(named: tuple[str, ActivityReader]) -> tuple[str, Inventory]:
+    return named[0], named[1].read()
+
+
+def read_activities(readers: Mapping[str, ActivityReader], workers: int) -> dict[str, Inventory]:
+    """Large activities go side by side, unless one is so large that it should have all cores."""
+    found = {name: known for name, own in readers.items() if (known := own.stamped())}
+    waiting = {name: own for name, own in readers.items() if name not in found}
+    sizes = {
+        name: sum(p.stat().st_size for p in own.files.values()) for name, own in waiting.items()
+    }
+    if sum(sizes.values()) > max(PARALLEL_BYTES, workers * max(sizes.values(), default=0)):
+        waiting = {
+            name: replace(waiting[name], config=waiting[name].config.updated({"run.jobs": 1}))
+            for name in sorted(sizes, key=lambda name: -sizes[name])
+        }
+    else:
+        workers = 1
+    found |= dict(run_jobs(_read, list(waiting.items()), "Reading", workers))
+    return {name: found[name] for name in readers}

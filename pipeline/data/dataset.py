@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.data.activity_reader import ActivityReader
+from pipeline.data.activity_reader import ActivityReader, read_activities
 from pipeline.data.config import Data
 from pipeline.data.features.extraction import find_sources
 from pipeline.data.features.inventory import Inventory, ReadRecording
@@ -22,7 +22,6 @@ from pipeline.data.labels.leaks import find_leaks
 from pipeline.data.labels.pairing import Found, collect, pair
 from pipeline.data.layout import Layout, no_recordings
 from pipeline.data.time_axis import Times
-from pipeline.support.console import track
 from pipeline.support.errors import UserError, some
 from pipeline.support.files import remove
 
@@ -129,15 +128,16 @@ def read_dataset(layout: Layout, config: Config, stores: Path, stamps: Path) -> 
 
     for stale in set(stores.glob("*")) - {stores / activity for activity in layout.recordings}:
         remove(stale)
-    readers, found = {}, {}
-    for name, files in track(layout.recordings.items(), "Reading"):
+    readers = {}
+    for name, files in layout.recordings.items():
         videos = {path: sources[path] for path in files.values() if path in sources}
         if videos:
             dataset.videos[name] = {n: videos[p].video for n, p in files.items() if p in videos}
         extents = _extents(by_file[name])
-        own = ActivityReader(files, extents, videos, config, stores / name, stamps / f"{name}.json")
-        readers[name], found[name] = own, own.stamped() or own.read()
-        names[name] = _known_names(files, found[name])
+        stamp = stamps / f"{name}.json"
+        readers[name] = ActivityReader(files, extents, videos, config, stores / name, stamp)
+    found = read_activities(readers, config.run.workers)
+    names = {name: _known_names(own.files, found[name]) for name, own in readers.items()}
 
     pairing = pair(annotations, names)
     problems += pairing.problems

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky import process_executor
 
 from pipeline.support.console import track
 from pipeline.support.errors import UserError, first_line
@@ -17,10 +18,17 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 20
+LEAK_BYTES = 2 * 2**30
 KILLED = "a worker process was killed, perhaps for want of memory; lower run.jobs and run again"
 
 # joblib replaces a worker that has grown, between jobs and at no loss, and warns of a leak.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+
+
+def _start_worker() -> None:
+    tune_memory()
+    # Its own limit of 300 MB would replace every worker that loads PyTorch after its first job.
+    process_executor._MAX_MEMORY_LEAK_SIZE = LEAK_BYTES
 
 
 def _dask_client(address: str) -> Any:
@@ -63,7 +71,7 @@ def run_jobs(
             stack.enter_context(parallel_config("dask", wait_for_workers_timeout=24 * 3600))
             count = max(2, len(jobs))  # with 1, joblib would run the job here
         else:
-            stack.enter_context(parallel_config("loky", initializer=tune_memory))
+            stack.enter_context(parallel_config("loky", initializer=_start_worker))
         parallel = Parallel(
             count, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
         )

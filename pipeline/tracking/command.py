@@ -13,7 +13,7 @@ from pipeline import __version__
 from pipeline.support.files import PACKAGE
 from pipeline.tracking.store import Store
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.06
 
 
 @dataclass(frozen=True)

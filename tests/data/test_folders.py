@@ -9,7 +9,9 @@ from helpers import write_data
 from reading import arrays, read, write_files
 
 from pipeline.config import Config
+from pipeline.data import activity_reader
 from pipeline.data.features import table
+from pipeline.support.resources import Run
 from pipeline.workflow import download
 from pipeline.workflow.workspace import Workspace
 
@@ -25,6 +27,19 @@ def test_recordings_and_activities_with_our_own_words_for_names():
     assert not dataset.problems and list(dataset.truth["splits"].recordings) == ["mapping", "names"]
     found = {activity: store.recordings for activity, store in dataset.stores.items()}
     assert found == {"mapping": ["r"], "splits": ["mapping", "names", "readme"]}
+
+
+def test_activities_read_side_by_side_are_read_the_same(tmp_path, monkeypatch):
+    files = {f"{name}/r{n}.csv": ROWS * (1 + n) for name in "abcde" for n in range(2)}
+    root = write_files(tmp_path / "data", files | {"c/bad.npy": b"no array"})
+    monkeypatch.setattr(Run, "workers", 2)
+    in_turn = read(root)
+    monkeypatch.setattr(activity_reader, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(activity_reader, "read_activity", None)  # so only a worker can read
+    at_once = read(root)
+    assert "bad.npy" in at_once.problems[0] and at_once.problems == in_turn.problems
+    digests = [[(a, s.digest) for a, s in each.stores.items()] for each in (in_turn, at_once)]
+    assert len(digests[0]) == 5 and digests[0] == digests[1]
 
 
 def test_tables_about_the_recordings_are_no_recordings():

@@ -30,19 +30,23 @@ class Encoder(nn.Module):
         self.exit = nn.Parameter(torch.zeros(WIDTH, width))
         self.codes = nn.Parameter(to_tensor(codes, "cpu"))
 
-    def embed(self, ticks: Tensor) -> Tensor:
-        """Ticks (..., time, width) plus a correction from their context."""
+    def _context(self, ticks: Tensor) -> Tensor:
+        """(..., time, width) → (..., time, WIDTH)"""
         hidden, length = ticks @ self.entry, ticks.shape[-2]
         for layer, dilation in zip(self.layers, DILATIONS, strict=True):
             # A dilated convolution as one matrix product, which is faster at this width.
             padded = nn.functional.pad(hidden, (0, 0, dilation, dilation))
             taps = [padded[..., :length, :], hidden, padded[..., 2 * dilation :, :]]
             hidden = hidden + torch.relu(torch.cat(taps, dim=-1) @ layer)
-        return ticks + hidden @ self.exit
+        return hidden
 
     def forward(self, ticks: Tensor) -> Tensor:
-        """Minus half the squared distance to each code, up to a constant for each tick."""
-        return self.embed(ticks) @ self.codes.T - 0.5 * self.codes.square().sum(dim=1)
+        """Minus half the squared distance to each code, up to a constant for each tick.
+
+        Each tick is first moved by its context, through `exit`.
+        """
+        moved = ticks @ self.codes.T + self._context(ticks) @ (self.exit @ self.codes.T)
+        return moved - 0.5 * self.codes.square().sum(dim=1)
 
 
 def halfway(encoder: Encoder, first_codes: Floats) -> Arrays:
