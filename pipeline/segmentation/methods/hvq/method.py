@@ -18,8 +18,7 @@ from pipeline.segmentation.methods.method import EpochHook, Fit, Settings, one_h
 from pipeline.segmentation.scores import Chain
 from pipeline.segments import Floats, Ints
 
-EVIDENCE = 0.7  # the encoder's windows overlap, so neighbouring ticks repeat their evidence
-DETAIL = 1.0  # the weight of single frames, which tell where within a tick a step changes
+DETAIL = 0.7  # the weight of single frames, which tell where within a tick a step changes
 ANYWHERE = 0.1  # the odds that a recording starts, or ends, in the middle of the procedure
 SHORTER, LONGER = 0.7, 1.5  # than any in training, and a recording is no longer one whole go
 
@@ -36,7 +35,7 @@ def fit(recordings: Sequence[Floats], settings: Settings[Hvq], on_epoch: EpochHo
     lengths = solution.view.frames
     fixed_weights = front_end_weights(solution.view.front_end) | {
         "whitening": whitening,
-        "evidence": np.array([EVIDENCE * solution.evidence]),
+        "evidence": np.array([solution.evidence]),
         "detail": np.array([DETAIL]),
         "clock": np.array([solution.clock / 2]),
         "clock_frames": np.array([SHORTER * lengths.min(), LONGER * lengths.max()]),
