@@ -1,6 +1,7 @@
 """What the default method promises without labels."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from synthetic_steps import from_transcripts, mof
 
 from benchmarks import default as benchmark
 from benchmarks.labelled_sets import label_count, matched_scores, read_labelled
+from benchmarks.video_joined import join_clips
 from pipeline import Segmenter, UserError
 from pipeline.segmentation.measures import label_free_measures
 from pipeline.segmentation.methods.hvq.continuation import continued, joined
@@ -239,6 +241,12 @@ def test_the_one_order_of_weak_features_is_found_from_few_recordings(shared):
         drawn = np.sort(np.random.default_rng(seed).permutation(len(truths))[:8])
         steps = Segmenter(10, seed=seed).fit_predict([features[n] for n in drawn])
         assert matched_scores([truths[n] for n in drawn], steps)["mof"] > 65
+
+
+def test_actions_in_one_order_are_not_cut_into_the_phases_of_their_movement(shared, hvq):
+    join_clips(shared / "video/weizmann-silhouettes", Path("joined"))
+    hvq("run", "joined", "--out", "out", "--no-tracking", "-Sextract.backbone=none")
+    assert json.loads(Path("out/scores.json").read_text())["mof"] > 75
 
 
 def test_real_fine_codes_parts_and_logs_lose_little(shared):

@@ -92,7 +92,7 @@ class Diagnosis:
         corpus, phases = self._aligned_corpus, self._alignment.posteriors
         steps = cut_levels(self.view, corpus, phases, self.sizes[-1:])[:, 0]
         in_order = self.view.explained(corpus, phases @ one_hot(steps, self.sizes[-1]))
-        if in_order < self.explained - ORDER_COST:  # steps really recur, or change places
+        if in_order < agreement * self.explained - ORDER_COST:  # steps really recur, or move
             return False
         return self.alignment_gain * self.timing > ORDER_BAR * free
 
