@@ -13,7 +13,7 @@ from pipeline.data.features.inventory import Inventory
 from pipeline.data.features.orientation import Extent
 from pipeline.data.features.store import FeatureStore
 from pipeline.support.errors import UserError
-from pipeline.support.files import digest, digest_code, read_json, write_json
+from pipeline.support.files import digest, digest_code, read_json, total_size, write_json
 from pipeline.support.jobs import run_jobs
 
 PARALLEL_BYTES = 200 * 2**20  # less is read before a worker has started
@@ -76,9 +76,7 @@ def read_activities(readers: Mapping[str, ActivityReader], workers: int) -> dict
     """Large activities go side by side, unless one is so large that it should have all cores."""
     found = {name: known for name, own in readers.items() if (known := own.stamped())}
     waiting = {name: own for name, own in readers.items() if name not in found}
-    sizes = {
-        name: sum(p.stat().st_size for p in own.files.values()) for name, own in waiting.items()
-    }
+    sizes = {name: total_size(own.files.values()) for name, own in waiting.items()}
     if sum(sizes.values()) > max(PARALLEL_BYTES, workers * max(sizes.values(), default=0)):
         waiting = {
             name: replace(waiting[name], config=waiting[name].config.updated({"run.jobs": 1}))

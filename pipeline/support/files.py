@@ -26,6 +26,11 @@ def read_text(path: Path, errors: str = "strict") -> str:
     return raw.decode(json.detect_encoding(raw), errors)
 
 
+def total_size(paths: Iterable[Path]) -> int:
+    """A link that leads nowhere counts as empty, and is left for its reader to report."""
+    return sum(path.stat().st_size for path in paths if path.exists())
+
+
 def check_size(path: Path, limit: int, cure: str) -> None:
     if path.stat().st_size > limit:
         size = f"{limit / 2**30:g} GiB" if limit >= 2**30 else f"{limit / 2**20:g} MiB"

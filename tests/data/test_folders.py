@@ -42,6 +42,13 @@ def test_activities_read_side_by_side_are_read_the_same(tmp_path, monkeypatch):
     assert len(digests[0]) == 5 and digests[0] == digests[1]
 
 
+@pytest.mark.parametrize("name", ["gone.npy", "gone.csv"])
+def test_a_link_that_leads_nowhere_is_one_problem(name):
+    root = write_files("data", {"r0.csv": ROWS, name: lambda path: path.symlink_to("nowhere")})
+    (problem,) = read(root).problems
+    assert f"{name} does not exist" in problem
+
+
 def test_tables_about_the_recordings_are_no_recordings():
     files = {"r0.csv": ROWS, "r1.csv": ROWS, "splits/test.split1.bundle": "r0.txt\n"}
     files |= {"who.csv": "Recording;Group;Age\nr0;a;31\nr1;b;40\n", "held out.txt": "r1\n"}

@@ -24,7 +24,7 @@ from pipeline.data.features.windows import window_width
 from pipeline.data.file_kinds import SUFFIXES, TEXT_SUFFIXES, readable
 from pipeline.segments import Floats
 from pipeline.support.errors import UserError, reading, some
-from pipeline.support.files import scratch_in
+from pipeline.support.files import scratch_in, total_size
 
 PARALLEL_BYTES = 50 * 2**20  # less text than this is parsed before a worker has started
 
@@ -73,7 +73,7 @@ def read_activity(
     With `one_rate`, recordings of different rates are brought to one.
     """
     inventory, data = Inventory(leaks=list(leaks)), as_trained(data, expected)
-    text_bytes = sum(p.stat().st_size for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
+    text_bytes = total_size(p for p in files.values() if p.suffix.lower() in TEXT_SUFFIXES)
     with scratch_in(store.parent) as spills:
         results = Parallel(jobs if text_bytes > PARALLEL_BYTES else 1)(
             delayed(_parse)(path, data, sources.get(path), spills / str(index))

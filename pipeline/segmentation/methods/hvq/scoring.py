@@ -80,8 +80,8 @@ def scorer(weights: Weights, device: str) -> Scorer:
         blurred = moving_average(pool(extents, np.arange(0, len(extents), pooling)), SMOOTHING)
         log_scores = _add_between_ticks(extents, tick_scores - blurred, pooling)
         codes = tick_scores.argmax(axis=1).repeat(pooling)[: len(features)]
-        halved = torch.from_numpy(log_scores).clamp_(-1e4, 1e4).half()  # NumPy's cast is slow
-        return FrameScores(halved.numpy(), codes, tick_scores)
+        compact = torch.from_numpy(log_scores).clamp_(-1e4, 1e4).half()  # NumPy's cast is slow
+        return FrameScores(compact.numpy(), codes, tick_scores)
 
     return score
 
