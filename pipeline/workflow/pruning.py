@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pipeline.support.files import PARTIAL, files_under, remove
+from pipeline.support.files import PARTIAL, files_under, remove, total_size
 
 MOST_BYTES = 5 * 10**9  # of the models that no current run uses
 CLAIMS = ".claims"  # each run lists its entries there, and holds a lock for as long as it lives
@@ -46,7 +46,7 @@ def _claimed_names(folder: Path) -> set[str]:
 
 
 def _size(entry: Path) -> int:
-    return sum(file.stat().st_size for file in files_under(entry))
+    return total_size(files_under(entry))
 
 
 def _prune(folder: Path) -> None:
